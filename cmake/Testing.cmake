@@ -1,0 +1,51 @@
+# How tests are declared. Test programs stay in their own build folder, out of bin/.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+unset(CMAKE_LIBRARY_OUTPUT_DIRECTORY)
+
+set(SECMPI_TEST_KEY "${PROJECT_BINARY_DIR}/test/key")
+add_custom_command(OUTPUT "${SECMPI_TEST_KEY}"
+  COMMAND "${PROJECT_BINARY_DIR}/bin/secmpi" keygen "${SECMPI_TEST_KEY}" VERBATIM)
+add_custom_target(secmpi_test_key DEPENDS "${SECMPI_TEST_KEY}")
+
+# Lets Open MPI start as root and with more ranks than cores. Other MPIs ignore these.
+set(SECMPI_TEST_ENVIRONMENT
+  "SECMPI_KEY_FILE=${SECMPI_TEST_KEY}"
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
+  OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1
+  OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+
+# secmpi_unit_test(NAME SOURCES file... [LAYERS base crypto...]): a cmocka program, without MPI.
+function(secmpi_unit_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LAYERS")
+  list(TRANSFORM arg_LAYERS PREPEND secmpi_)
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE secmpi_layer PkgConfig::CMOCKA ${arg_LAYERS})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120 LABELS "runtime;unit")
+endfunction()
+
+# secmpi_mpi_program(NAME file...): an MPI program with the runtime linked ahead of MPI.
+function(secmpi_mpi_program name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/test/runtime")
+  target_link_libraries(${name} PRIVATE secmpi_runtime MPI::MPI_C Threads::Threads m)
+endfunction()
+
+# secmpi_mpi_test(NAME RANKS n COMMAND program args... [ENV name=value...] [TIMEOUT seconds]):
+# passes when the job exits with 0.
+function(secmpi_mpi_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "RANKS;TIMEOUT" "COMMAND;ENV")
+  if(NOT arg_TIMEOUT)
+    set(arg_TIMEOUT 120)
+  endif()
+  list(POP_FRONT arg_COMMAND program)
+  if(TARGET "${program}")
+    set(program "$<TARGET_FILE:${program}>")
+  endif()
+  add_test(NAME ${name} COMMAND "${MPIEXEC_EXECUTABLE}" -n ${arg_RANKS} "${program}" ${arg_COMMAND})
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${arg_TIMEOUT} LABELS "runtime;mpi"
+    ENVIRONMENT "${SECMPI_TEST_ENVIRONMENT};${arg_ENV}")
+endfunction()

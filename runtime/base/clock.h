@@ -1,0 +1,14 @@
+#ifndef SECMPI_BASE_CLOCK_H
+#define SECMPI_BASE_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+/* Nanoseconds on a clock that never steps back. */
+static inline uint64_t secmpi_clock_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+#endif

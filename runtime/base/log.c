@@ -1,0 +1,41 @@
+#include "base/log.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static void (*abort_hook)(void);
+
+static void print_line(const char *format, va_list arguments) {
+  char text[2048];
+  (void)vsnprintf(text, sizeof text, format, arguments);
+  (void)fprintf(stderr, "secmpi: %s\n", text);
+  (void)fflush(stderr);
+}
+
+void secmpi_log(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  print_line(format, arguments);
+  va_end(arguments);
+}
+
+void secmpi_fatal(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  print_line(format, arguments);
+  va_end(arguments);
+  if (abort_hook)
+    abort_hook();
+  /* Not exit(): the program's exit handlers could call MPI again. */
+  _exit(1);
+}
+
+void secmpi_require(secmpi_result result) {
+  if (result.error)
+    secmpi_fatal("%s", result.error);
+}
+
+void secmpi_log_set_abort_hook(void (*hook)(void)) {
+  abort_hook = hook;
+}

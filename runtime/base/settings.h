@@ -1,0 +1,36 @@
+/* The SECMPI_* environment variables. */
+#ifndef SECMPI_BASE_SETTINGS_H
+#define SECMPI_BASE_SETTINGS_H
+
+#include "base/result.h"
+
+#include <stdint.h>
+
+typedef enum { SECMPI_SCOPE_ALL, SECMPI_SCOPE_INTERNODE } secmpi_scope;
+typedef enum { SECMPI_CIPHER_AUTO, SECMPI_CIPHER_OPENSSL, SECMPI_CIPHER_NATIVE } secmpi_cipher;
+typedef enum { SECMPI_UNPROTECTED_REFUSE, SECMPI_UNPROTECTED_WARN } secmpi_unprotected;
+
+enum { SECMPI_CHUNK_MIN = 1 << 10, SECMPI_CHUNK_MAX = 4 << 20 };
+
+typedef struct {
+  const char *key_file; /* the default path is filled in */
+  secmpi_scope scope;
+  secmpi_cipher cipher;
+  uint32_t threads;    /* cipher threads, the calling one included; 0 is auto */
+  uint32_t chunk;      /* bytes; 0 is auto */
+  const char *profile; /* or NULL */
+  secmpi_unprotected unprotected;
+  double init_timeout; /* seconds */
+  const char *report;  /* NULL, "stderr" or a path */
+} secmpi_settings_values;
+
+/* Written by secmpi_settings_load alone. */
+extern secmpi_settings_values secmpi_settings SECMPI_HIDDEN;
+
+/* Reads the environment. Fails on a bad value, naming the variable. */
+SECMPI_MUST_USE secmpi_result secmpi_settings_load(void);
+
+/* Warns of each unknown SECMPI_* name, with the nearest real one. */
+void secmpi_settings_warn_unknown(void);
+
+#endif

@@ -1,0 +1,23 @@
+/* How one message is cut up and who seals it. */
+#ifndef SECMPI_MODEL_PLAN_H
+#define SECMPI_MODEL_PLAN_H
+
+#include <stdint.h>
+
+typedef enum { SECMPI_LINK_LOCAL, SECMPI_LINK_REMOTE, SECMPI_LINK_KINDS } secmpi_link;
+
+/* Messages up to SMALL_MAX travel as one record and need no plan. Those up to EAGER_MAX travel at
+ * once, as records of the plan's chunk size (at most RECORD_PAYLOAD_MAX) that the calling thread
+ * seals. Larger ones are announced, and flow as chunks after one round trip. */
+enum {
+  SECMPI_SMALL_MAX = 4000,
+  SECMPI_RECORD_PAYLOAD_MAX = 65440,
+  SECMPI_EAGER_MAX = 128 << 10,
+};
+
+typedef struct {
+  uint32_t chunk;   /* plaintext bytes; on the wire a chunk has 16 more, a record up to 32 more */
+  uint32_t threads; /* cipher threads, the calling one included */
+} secmpi_plan;
+
+#endif

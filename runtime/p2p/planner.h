@@ -1,0 +1,22 @@
+/* Feeds the model with this job's measurements and hands its plans to the engine. Call with the
+ * engine lock held. */
+#ifndef SECMPI_P2P_PLANNER_H
+#define SECMPI_P2P_PLANNER_H
+
+#include "base/result.h"
+#include "model/plan.h"
+
+/* Reads SECMPI_PROFILE, or measures. Call it once the cipher and the pool are set up. Until then,
+ * plans come from the built-in profile. */
+SECMPI_MUST_USE secmpi_result secmpi_planner_start(void);
+
+/* Honours SECMPI_CHUNK and SECMPI_THREADS. `transfers` is the number of large sends that share
+ * the link, this one included. */
+secmpi_plan secmpi_planner_choose(secmpi_link link, uint64_t bytes, unsigned transfers);
+
+/* Reports a finished large receive: the time from its first grant to its last opened chunk. The
+ * time includes any that either rank spent outside MPI, so it is an upper bound. */
+void secmpi_planner_observe(secmpi_link link, uint64_t bytes, secmpi_plan plan, unsigned transfers,
+                            uint64_t nanoseconds);
+
+#endif

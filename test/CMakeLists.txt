@@ -1,0 +1,7 @@
+include(Testing)
+
+add_subdirectory(runtime)
+add_subdirectory(tools)
+if(SECMPI_BUILD_PLUGIN)
+  add_subdirectory(lit)
+endif()
