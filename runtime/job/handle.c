@@ -1,0 +1,31 @@
+#include "job/handle.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+
+static void grow(secmpi_handles *table) {
+  uint32_t capacity = table->capacity ? 2 * table->capacity : 64;
+  if (capacity - 1 > SECMPI_HANDLE_INDEX >> 1)
+    secmpi_fatal("more than %u requests, messages or windows exist at once", table->capacity);
+  table->objects = (void **)secmpi_realloc((void *)table->objects, capacity, sizeof(void *));
+  table->unused = secmpi_realloc(table->unused, capacity, sizeof *table->unused);
+  for (uint32_t index = capacity; index-- > table->capacity;) {
+    table->objects[index] = NULL;
+    table->unused[table->unused_count++] = index;
+  }
+  table->capacity = capacity;
+}
+
+int secmpi_handle_new(secmpi_handles *table, void *object) {
+  if (SECMPI_UNLIKELY(!table->unused_count))
+    grow(table);
+  uint32_t index = table->unused[--table->unused_count];
+  table->objects[index] = object;
+  return (int)(index << 1 | SECMPI_HANDLE_MARK);
+}
+
+void secmpi_handle_free(secmpi_handles *table, int handle) {
+  uint32_t index = ((uint32_t)handle & SECMPI_HANDLE_INDEX) >> 1;
+  table->objects[index] = NULL;
+  table->unused[table->unused_count++] = index;
+}

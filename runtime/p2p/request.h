@@ -1,0 +1,51 @@
+/* What stands behind an MPI_Request of ours. Each kind embeds this in its own state. */
+#ifndef SECMPI_P2P_REQUEST_H
+#define SECMPI_P2P_REQUEST_H
+
+#include "job/comm.h"
+#include "job/handle.h"
+
+/* What goes into an MPI_Status. */
+typedef struct {
+  int source, tag;
+  int error; /* an MPI error class */
+  bool cancelled;
+  uint64_t bytes;
+} secmpi_outcome;
+
+#define SECMPI_EMPTY_OUTCOME ((secmpi_outcome){.source = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG})
+
+typedef struct secmpi_request secmpi_request;
+
+typedef struct {
+  /* Begins one round; returns an MPI error class. NULL if the kind is never persistent. */
+  int (*start)(secmpi_request *request);
+  /* NULL if cancelling never succeeds. */
+  void (*cancel)(secmpi_request *request);
+  /* Frees the state around `request`, which is complete or inactive. May drop the lock. */
+  void (*destroy)(secmpi_request *request);
+} secmpi_request_kind;
+
+struct secmpi_request {
+  const secmpi_request_kind *kind;
+  secmpi_comm *comm; /* held; its handler hears of errors */
+  secmpi_outcome outcome;
+  int handle; /* 0 once the program has freed it */
+  bool persistent, active, complete;
+};
+
+/* Gives it a handle and an empty outcome. It is active unless it is persistent. */
+MPI_Request secmpi_request_open(secmpi_request *request, const secmpi_request_kind *kind,
+                                secmpi_comm *comm, bool persistent);
+
+/* Its kind calls this when a round has ended, with the outcome set. If the program has freed the
+ * request, this destroys it: touch it no more. */
+void secmpi_request_complete(secmpi_request *request);
+
+/* Takes the handle away. An active request runs on, and teardown waits for it. */
+void secmpi_request_free(secmpi_request *request);
+
+/* `handle` must be ours. NULL if it is stale. */
+secmpi_request *secmpi_request_find(MPI_Request handle);
+
+#endif
