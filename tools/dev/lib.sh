@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# Shared by the ./dev commands. Sourcing it moves to the top of the checkout.
+set -euo pipefail
+script=$(readlink -f "$0")
+root=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/../..")
+build=$(readlink -m "${DEV_BUILD_DIR:-$root/build}")
+jobs=${DEV_JOBS:-$(nproc)}
+PATH=$PATH:/usr/sbin:/sbin
+cd "$root"
+
+# What it takes to configure and build everything.
+build_packages=(
+  build-essential gfortran cmake ninja-build pkg-config python3
+  clang-19 llvm-19-dev libclang-19-dev llvm-19-tools lld-19
+  libopenmpi-dev openmpi-bin libssl-dev libhwloc-dev libcmocka-dev
+)
+# What tools/testbed/two-hosts runs.
+# shellcheck disable=SC2034
+testbed_packages=(iproute2 tcpdump util-linux mount hostname)
+
+say() {
+  printf 'dev: %s\n' "$*" >&2
+}
+
+die() {
+  say "$@"
+  exit 1
+}
+
+# Prints the comment at the top of the running command.
+usage() {
+  sed -n '2,/^[^#]/{/shellcheck/d;s/^# \{0,1\}//p}' "$script"
+}
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    die "there is no sudo; run this as root, then try again: $*"
+  fi
+}
+
+# need PACKAGE...: installs those that are missing.
+need() {
+  if ! command -v dpkg-query >/dev/null; then
+    say "this is not Debian; assuming that the equivalents of these are installed: $*"
+    return
+  fi
+  local package missing=() apt=(apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0)
+  for package; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]})) || return 0
+  say "installing ${missing[*]}"
+  # An unreachable third-party source fails the update, yet the install may not need it.
+  as_root "${apt[@]}" update || say "some package lists could not be updated"
+  as_root env DEBIAN_FRONTEND=noninteractive "${apt[@]}" install -y --no-install-recommends \
+    "${missing[@]}" >/dev/null || die "could not install ${missing[*]}"
+}
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || {
+    printf '%s\n' "$output" >&2
+    die "failed: $*"
+  }
+}
+
+# configure DIRECTORY [CMAKE-OPTION...]: a directory that exists keeps its generator and options.
+configure() {
+  local directory=$1 first=()
+  shift
+  if [[ ! -f $directory/CMakeCache.txt ]]; then
+    first=(-G Ninja -DSECMPI_WERROR=ON)
+    if command -v ccache >/dev/null; then
+      first+=(-DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+    fi
+  fi
+  quietly cmake -S "$root" -B "$directory" "${first[@]}" "$@"
+}
+
+# build [TARGET...]: builds these, or everything, in $build.
+build() {
+  need "${build_packages[@]}"
+  say "building in $build"
+  configure "$build"
+  quietly cmake --build "$build" --parallel "$jobs" --target "${@:-all}"
+}
+
+# Gives the jobs of this command a key of their own, and lets Open MPI start them as root and with
+# more ranks than cores.
+prepare_jobs() {
+  export SECMPI_KEY_FILE=$build/dev-key PATH=$build/bin:$PATH
+  [[ -f $SECMPI_KEY_FILE ]] || quietly secmpi keygen "$SECMPI_KEY_FILE"
+  export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_pml=ob1
+}
