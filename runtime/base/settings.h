@@ -3,6 +3,7 @@
 #define SECMPI_BASE_SETTINGS_H
 
 #include "base/result.h"
+#include "base/text.h"
 
 #include <stdint.h>
 
@@ -10,7 +11,7 @@ typedef enum { SECMPI_SCOPE_ALL, SECMPI_SCOPE_INTERNODE } secmpi_scope;
 typedef enum { SECMPI_CIPHER_AUTO, SECMPI_CIPHER_OPENSSL, SECMPI_CIPHER_NATIVE } secmpi_cipher;
 typedef enum { SECMPI_UNPROTECTED_REFUSE, SECMPI_UNPROTECTED_WARN } secmpi_unprotected;
 
-enum { SECMPI_CHUNK_MIN = 1 << 10, SECMPI_CHUNK_MAX = 4 << 20 };
+enum { SECMPI_CHUNK_MIN = 1 << 10, SECMPI_CHUNK_MAX = 4 << 20, SECMPI_THREADS_MAX = 64 };
 
 typedef struct {
   const char *key_file; /* the default path is filled in */
@@ -32,5 +33,27 @@ SECMPI_MUST_USE secmpi_result secmpi_settings_load(void);
 
 /* Warns of each unknown SECMPI_* name, with the nearest real one. */
 void secmpi_settings_warn_unknown(void);
+
+/* One row of the table that defines the settings, their help and their documentation. */
+typedef struct {
+  const char *name;
+  const char *fallback; /* the default, in words */
+  const char *accepted; /* completes "expected ..." */
+  const char *help;
+  /* False for a bad value. `values` may keep a pointer to `text`. */
+  bool (*parse)(const char *text, secmpi_settings_values *values);
+} secmpi_setting;
+
+/* The table's rows in turn, and then NULL. */
+const secmpi_setting *secmpi_settings_row(size_t index);
+
+/* Parses a NULL-terminated list of NAME=VALUE texts, which `values` then points into. An empty
+ * value means the default. Leaves `key_file` NULL unless it is set. */
+SECMPI_MUST_USE secmpi_result secmpi_settings_parse(const char *const *environment,
+                                                    secmpi_settings_values *values);
+
+/* For a NAME=VALUE text whose name starts with SECMPI_ and is unknown, the nearest real name.
+ * Otherwise NULL. */
+const char *secmpi_settings_suggest(const char *entry);
 
 #endif

@@ -2,18 +2,14 @@
 #ifndef SECMPI_POOL_PLACEMENT_H
 #define SECMPI_POOL_PLACEMENT_H
 
-#include <stdint.h>
-
-/* Hardware threads by their operating-system index. */
-typedef struct {
-  uint64_t bits[16];
-} secmpi_cpuset;
+#include "pool/cpuset.h"
 
 /* The hardware threads that this process is bound to. */
 void secmpi_placement_binding(secmpi_cpuset *binding);
 
 /* Given the bindings of all the job's ranks on this machine, finds the share of the one at index
- * `self` in the hardware threads that no rank needs. Returns the number of workers to start. */
+ * `self` in the hardware threads that no rank needs. Returns the number of workers to start, which
+ * SECMPI_THREADS overrides. */
 unsigned secmpi_placement_share(const secmpi_cpuset *bindings, unsigned ranks, unsigned self,
                                 secmpi_cpuset *share);
 
