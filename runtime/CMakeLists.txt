@@ -26,7 +26,7 @@ foreach(layer job p2p coll rma io api)
 endforeach()
 
 add_library(secmpi_runtime SHARED)
-target_link_libraries(secmpi_runtime PRIVATE ${SECMPI_LAYERS} ${CMAKE_DL_LIBS})
+target_link_libraries(secmpi_runtime PRIVATE secmpi_entries ${SECMPI_LAYERS} ${CMAKE_DL_LIBS})
 set_target_properties(secmpi_runtime PROPERTIES OUTPUT_NAME secmpi)
 # Lazy binding would save vector registers, and the plaintext in them, on the stack.
 target_link_options(secmpi_runtime PRIVATE LINKER:-z,now LINKER:-z,relro)

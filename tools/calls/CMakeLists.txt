@@ -1,0 +1,21 @@
+# The generator runs while configuring, so its headers exist before any target is built or linted.
+set(mpi_libraries ${MPI_C_LIBRARIES})
+if(NOT mpi_libraries) # the C compiler is itself an MPI wrapper
+  find_library(SECMPI_MPI_LIBRARY NAMES mpi mpich HINTS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
+  set(mpi_libraries "${SECMPI_MPI_LIBRARY}")
+endif()
+set(SECMPI_MPI_LIBRARIES ${mpi_libraries} PARENT_SCOPE)
+
+file(GLOB inputs CONFIGURE_DEPENDS *.py table/*.calls)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs})
+execute_process(
+  COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/generate.py" --nm "${CMAKE_NM}"
+    "${SECMPI_GENERATED_DIR}" ${mpi_libraries}
+  COMMAND_ERROR_IS_FATAL ANY)
+
+add_library(secmpi_entries OBJECT
+  "${SECMPI_GENERATED_DIR}/api/entries.c" "${SECMPI_GENERATED_DIR}/api/forbidden.c")
+target_link_libraries(secmpi_entries PUBLIC secmpi_layer MPI::MPI_C)
+set_target_properties(secmpi_entries PROPERTIES C_VISIBILITY_PRESET hidden)
+target_link_options(secmpi_entries INTERFACE "LINKER:--version-script=${SECMPI_GENERATED_DIR}/exports.map")
+set_property(TARGET secmpi_entries PROPERTY INTERFACE_LINK_DEPENDS "${SECMPI_GENERATED_DIR}/exports.map")

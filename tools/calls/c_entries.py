@@ -1,0 +1,115 @@
+"""The C side of the runtime: prototypes of the bodies, exported entries, and the list of rows."""
+
+from typing import AbstractSet, Iterator, List, Sequence, Tuple
+
+from table import Row
+
+NOTICE = "/* Generated from tools/calls/table. Do not edit. */"
+
+
+def exported(row: Row, library: AbstractSet[str]) -> List[str]:
+    """The names under which the runtime takes this row over from the MPI library."""
+    return [] if row.word == "plain" else [name for name in row.symbols if name in library]
+
+
+def declared(rows: Sequence[Row]) -> List[Row]:
+    return [row for row in rows if row.word not in ("plain", "forbidden")]
+
+
+def calls_header(rows: Sequence[Row]) -> Iterator[str]:
+    yield NOTICE
+    yield "#ifndef SECMPI_API_CALLS_H\n#define SECMPI_API_CALLS_H\n\n#include <mpi.h>\n"
+    yield "#pragma GCC visibility push(hidden)"
+    for row in declared(rows):
+        if row.word != "refused":
+            yield row.prototype(f"secmpi_api_{row.name}") + ";"
+    yield "#pragma GCC visibility pop\n\n#endif"
+
+
+def ids_header(rows: Sequence[Row]) -> Iterator[str]:
+    yield NOTICE
+    yield "#ifndef SECMPI_API_CALL_IDS_H\n#define SECMPI_API_CALL_IDS_H\n\ntypedef enum {"
+    yield from (f"  SECMPI_CALL_{row.name}," for row in rows if row.word != "plain")
+    yield "  SECMPI_CALL_COUNT\n} secmpi_call;\n\n#endif"
+
+
+def entries_header(rows: Sequence[Row], library: AbstractSet[str]) -> Iterator[str]:
+    yield NOTICE
+    yield "/* The exported entries, under names that nothing can interpose. */"
+    yield "#ifndef SECMPI_API_ENTRIES_H\n#define SECMPI_API_ENTRIES_H\n\n#include <mpi.h>\n"
+    yield "#pragma GCC visibility push(hidden)"
+    for row in declared(rows):
+        if exported(row, library):
+            yield row.prototype(f"secmpi_entry_{row.name}") + ";"
+    yield "#pragma GCC visibility pop\n\n#endif"
+
+
+def entry(row: Row, names: Sequence[str]) -> Iterator[str]:
+    callee = f"secmpi_api_{row.name}"
+    if not row.has_body:
+        callee = f"(P{names[0]})"
+        yield row.prototype(callee) + ";"
+    yield row.prototype(f"secmpi_entry_{row.name}") + " {"
+    yield f"  secmpi_call_{'count' if row.has_body else 'refuse'}(SECMPI_CALL_{row.name});"
+    yield f"  return {callee}({row.arguments});\n}}"
+    for name in (f"secmpi_{row.name}", *names):
+        yield f"{row.prototype(f'({name})')} SECMPI_EXPORT_AS(secmpi_entry_{row.name});"
+    yield ""
+
+
+def entries_source(rows: Sequence[Row], library: AbstractSet[str]) -> Iterator[str]:
+    yield NOTICE
+    yield '#include "api/entries.h"\n#include "api/calls.h"\n#include "api/entry.h"\n'
+    for row in declared(rows):
+        if names := exported(row, library):
+            yield from entry(row, names)
+    yield "const secmpi_call_row secmpi_call_rows[SECMPI_CALL_COUNT] = {"
+    for row in rows:
+        if row.word != "plain":
+            name = (exported(row, library) or row.symbols)[0]
+            yield f'  [SECMPI_CALL_{row.name}] = {{"{name}", "{row.call_class}"}},'
+    yield "};"
+
+
+def forbidden_source(rows: Sequence[Row], library: AbstractSet[str]) -> Iterator[str]:
+    yield NOTICE
+    yield "/* These never return, so they need neither their parameters nor mpi.h. */"
+    yield '#include "api/entry.h"\n'
+    for row in rows:
+        if row.word == "forbidden" and (names := exported(row, library)):
+            yield f"static void forbid_{row.name}(void) {{"
+            yield f"  secmpi_call_forbid(SECMPI_CALL_{row.name});\n}}"
+            for name in (f"secmpi_{row.name}", *names):
+                yield f"void {name}(void) SECMPI_EXPORT_AS(forbid_{row.name});"
+
+
+def size_positions(row: Row) -> Tuple[int, int]:
+    """Where the first count that is followed by its datatype stands, or (-1, -1)."""
+    kinds = [parameter.kind for parameter in row.parameters]
+    for position, pair in enumerate(zip(kinds, kinds[1:])):
+        if row.word == "sealed" and pair == ("count", "datatype"):
+            return position, position + 1
+    return -1, -1
+
+
+def rows_file(rows: Sequence[Row]) -> Iterator[str]:
+    yield NOTICE
+    yield """/* SECMPI_ROW(name, entry, class, always_refused, count_at, datatype_at), sorted by name.
+ *   name            the MPI function
+ *   entry           the runtime's own name for it; for a PLAIN row, the name again
+ *   class           SEALED, TRACKED, PLAIN or REFUSED
+ *   always_refused  1 if SECMPI_UNPROTECTED=warn does not let it run
+ *   count_at, datatype_at  argument positions from 0 in a SEALED row, or -1 */"""
+    for name, row in sorted((name, row) for row in rows for name in row.symbols):
+        target = name if row.word == "plain" else f"secmpi_{row.name}"
+        count, datatype = size_positions(row)
+        yield (f"SECMPI_ROW({name}, {target}, {row.call_class.upper()}, "
+               f"{int(row.word == 'forbidden')}, {count}, {datatype})")
+    yield "#undef SECMPI_ROW"
+
+
+def export_list(names: Sequence[str]) -> Iterator[str]:
+    yield NOTICE
+    yield "{\n  global:\n    secmpi_*; /* those that are not hidden */"
+    yield from (f"    {name};" for name in names)
+    yield "  local: *;\n};"
