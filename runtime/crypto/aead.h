@@ -20,8 +20,14 @@ SECMPI_MUST_USE secmpi_result secmpi_aead_setup(secmpi_cipher wanted);
 /* The back end that handles messages of this size: "native" or "openssl". */
 const char *secmpi_aead_name(size_t bytes);
 
-/* The expanded key lives in secret storage. */
+/* The expanded key lives in secret storage. In a forked child, making or using a key is fatal. */
 secmpi_aead *secmpi_aead_new(const uint8_t key[SECMPI_KEY_BYTES]);
+
+/* A key that uses one back end at every size, for benchmarks and tests. NULL if that back end
+ * cannot run here. */
+secmpi_aead *secmpi_aead_new_using(const uint8_t key[SECMPI_KEY_BYTES], secmpi_cipher cipher);
+
+/* Accepts NULL. */
 void secmpi_aead_free(secmpi_aead *aead);
 
 /* Writes `bytes` of ciphertext and then the tag. `out` is `in` or does not overlap it. */
@@ -37,5 +43,20 @@ void secmpi_aead_seal_headed(const secmpi_aead *aead, uint64_t position,
  * tag is wrong, zeroes `out` and returns false. */
 SECMPI_MUST_USE bool secmpi_aead_open(const secmpi_aead *aead, uint64_t position, const void *in,
                                       size_t bytes, void *out);
+
+/* Entries without size dispatch, for a head and a payload of N blocks, where N is
+ * SECMPI_AEAD_BLOCKS(payload bytes). secmpi_aead_seal_headed_N and secmpi_aead_open_N take the
+ * arguments of the functions they are named after, so the latter's `bytes` includes the head. */
+#define SECMPI_AEAD_BLOCKS(bytes) (((bytes) + 15) / 16)
+#define SECMPI_AEAD_FOR_EACH_FIXED(X) X(0) X(1) X(2) X(3) X(4)
+enum { SECMPI_AEAD_FIXED_MAX_BYTES = 64 };
+
+#define SECMPI_AEAD_DECLARE_FIXED(N)                                                               \
+  void secmpi_aead_seal_headed_##N(const secmpi_aead *aead, uint64_t position,                     \
+                                   const uint8_t head[SECMPI_HEAD_BYTES], const void *in,          \
+                                   size_t bytes, void *out);                                       \
+  SECMPI_MUST_USE bool secmpi_aead_open_##N(const secmpi_aead *aead, uint64_t position,            \
+                                            const void *in, size_t bytes, void *out);
+SECMPI_AEAD_FOR_EACH_FIXED(SECMPI_AEAD_DECLARE_FIXED)
 
 #endif

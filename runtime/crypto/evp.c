@@ -1,0 +1,175 @@
+#include "crypto/evp.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "crypto/library.h"
+#include "crypto/secret.h"
+
+#include <endian.h>
+#include <openssl/core_names.h>
+#include <openssl/evp.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SLOTS = 16, NONCE_BYTES = 12, STEP_BYTES = 1 << 30, OPENSSL_STACK_BYTES = 2048 };
+
+/* A slot's `key_id` names the key that its context holds, or is one of these. Whoever changes the
+ * context's key first swaps in CLAIMED. Using a context needs no claim, because only its thread
+ * replaces a key, and a key in use cannot be forgotten. */
+#define VACANT UINT64_C(0)
+#define CLAIMED UINT64_MAX
+
+typedef struct {
+  _Atomic uint64_t key_id;
+  EVP_CIPHER_CTX *context;
+} slot;
+
+typedef struct cache {
+  struct cache *next;
+  slot slots[SLOTS];
+} cache;
+
+static EVP_CIPHER *cipher;
+static pthread_key_t thread_exit;
+static _Thread_local cache *own_cache;
+static pthread_mutex_t caches_lock = PTHREAD_MUTEX_INITIALIZER;
+static cache *caches;
+
+static void drop_cache(void *argument) {
+  cache *dropped = argument;
+  pthread_mutex_lock(&caches_lock);
+  cache **link = &caches;
+  while (*link != dropped)
+    link = &(*link)->next;
+  *link = dropped->next;
+  pthread_mutex_unlock(&caches_lock);
+  for (size_t i = 0; i < SLOTS; i++)
+    EVP_CIPHER_CTX_free(dropped->slots[i].context);
+  free(dropped);
+  own_cache = NULL;
+}
+
+static void start(void) {
+  secmpi_library_start();
+  cipher = EVP_CIPHER_fetch(NULL, "AES-256-GCM", NULL);
+  secmpi_library_require(cipher, "provide AES-256-GCM");
+  int error = pthread_key_create(&thread_exit, drop_cache);
+  if (error)
+    secmpi_fatal("cannot make thread-local storage for the cipher: %s", strerror(error));
+}
+
+static void add_cache(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, start);
+  own_cache = secmpi_alloc(1, sizeof *own_cache);
+  pthread_setspecific(thread_exit, own_cache);
+  pthread_mutex_lock(&caches_lock);
+  own_cache->next = caches;
+  caches = own_cache;
+  pthread_mutex_unlock(&caches_lock);
+}
+
+static void load_key(slot *into, const secmpi_evp_key *key) {
+  while (atomic_exchange(&into->key_id, CLAIMED) == CLAIMED)
+    sched_yield();
+  const EVP_CIPHER *first_use = into->context ? NULL : cipher;
+  if (first_use)
+    into->context = EVP_CIPHER_CTX_new();
+  secmpi_library_require(
+      into->context && EVP_CipherInit_ex2(into->context, first_use, key->bytes, NULL, 1, NULL),
+      "expand a key");
+  atomic_store(&into->key_id, key->id);
+}
+
+void secmpi_evp_init(secmpi_evp_key *key, const uint8_t bytes[SECMPI_KEY_BYTES]) {
+  static _Atomic uint64_t last_id;
+  key->id = ++last_id;
+  memcpy(key->bytes, bytes, SECMPI_KEY_BYTES);
+}
+
+void secmpi_evp_forget(const secmpi_evp_key *key) {
+  if (key->id == VACANT)
+    return;
+  pthread_mutex_lock(&caches_lock);
+  for (cache *each = caches; each; each = each->next) {
+    slot *holder = &each->slots[key->id % SLOTS];
+    uint64_t expected = key->id;
+    if (!atomic_compare_exchange_strong(&holder->key_id, &expected, CLAIMED))
+      continue;
+    EVP_CIPHER_CTX_free(holder->context);
+    holder->context = NULL;
+    atomic_store(&holder->key_id, VACANT);
+  }
+  pthread_mutex_unlock(&caches_lock);
+}
+
+static EVP_CIPHER_CTX *begin(const secmpi_evp_key *key, uint64_t position, bool sealing) {
+  if (SECMPI_UNLIKELY(key->id == VACANT))
+    secmpi_fatal("a forked child cannot use MPI: it does not inherit the job's keys");
+  if (SECMPI_UNLIKELY(!own_cache))
+    add_cache();
+  slot *holder = &own_cache->slots[key->id % SLOTS];
+  if (atomic_load_explicit(&holder->key_id, memory_order_relaxed) != key->id)
+    load_key(holder, key);
+  uint8_t nonce[NONCE_BYTES] = {0};
+  uint64_t big_endian = htobe64(position);
+  memcpy(nonce + NONCE_BYTES - sizeof big_endian, &big_endian, sizeof big_endian);
+  secmpi_library_require(EVP_CipherInit_ex2(holder->context, NULL, NULL, nonce, sealing, NULL),
+                         "set a nonce");
+  return holder->context;
+}
+
+/* Returns the end of what it wrote. */
+static uint8_t *update(EVP_CIPHER_CTX *context, const uint8_t *in, size_t bytes, uint8_t *out) {
+  while (bytes) {
+    int step = (int)SECMPI_MIN(bytes, (size_t)STEP_BYTES);
+    int written = 0;
+    secmpi_library_require(EVP_CipherUpdate(context, out, &written, in, step) && written == step,
+                           "run AES-256-GCM");
+    in += step;
+    out += step;
+    bytes -= (size_t)step;
+  }
+  return out;
+}
+
+/* OpenSSL's cipher loops keep blocks and round keys in their frames. */
+__attribute__((noinline, no_sanitize_address)) static void clear_leftovers(void) {
+  char dead[OPENSSL_STACK_BYTES];
+  secmpi_secret_clear_registers();
+  explicit_bzero(dead, sizeof dead);
+}
+
+void secmpi_evp_seal(const secmpi_evp_key *key, uint64_t position, const uint8_t *head,
+                     const void *in, size_t bytes, void *out) {
+  EVP_CIPHER_CTX *context = begin(key, position, true);
+  uint8_t *body = update(context, head, head ? SECMPI_HEAD_BYTES : 0, out);
+  uint8_t *tag = update(context, in, bytes, body);
+  OSSL_PARAM wanted[] = {OSSL_PARAM_octet_string(OSSL_CIPHER_PARAM_AEAD_TAG, tag, SECMPI_TAG_BYTES),
+                         OSSL_PARAM_END};
+  int written = 0;
+  secmpi_library_require(EVP_CipherFinal_ex(context, tag, &written) &&
+                             EVP_CIPHER_CTX_get_params(context, wanted),
+                         "compute a tag");
+  clear_leftovers();
+}
+
+bool secmpi_evp_open(const secmpi_evp_key *key, uint64_t position, const void *in, size_t bytes,
+                     void *out) {
+  EVP_CIPHER_CTX *context = begin(key, position, false);
+  uint8_t *tag = (uint8_t *)in + bytes;
+  OSSL_PARAM given[] = {OSSL_PARAM_octet_string(OSSL_CIPHER_PARAM_AEAD_TAG, tag, SECMPI_TAG_BYTES),
+                        OSSL_PARAM_END};
+  secmpi_library_require(EVP_CIPHER_CTX_set_params(context, given), "take a tag");
+  update(context, in, bytes, out);
+  uint8_t nothing[1];
+  int written = 0;
+  bool authentic = EVP_CipherFinal_ex(context, nothing, &written) > 0;
+  if (!authentic && bytes)
+    explicit_bzero(out, bytes);
+  clear_leftovers();
+  return authentic;
+}

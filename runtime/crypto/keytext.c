@@ -1,0 +1,135 @@
+/* The text of a key file, however an editor or a secret store saved it. */
+#include "crypto/keyfile.h"
+
+#include "crypto/secret.h"
+
+#include <openssl/crypto.h>
+#include <string.h>
+
+enum { DIGITS = 2 * SECMPI_KEY_BYTES, END = -1, NO_BREAK_SPACE = 0xa0, NEWEST_VERSION = 1 };
+
+typedef struct {
+  const uint8_t *at;
+  const uint8_t *end;
+  size_t width;    /* bytes in a character: 2 for UTF-16 */
+  size_t low_byte; /* where in a UTF-16 character its low byte is */
+  unsigned line;
+} reader;
+
+static bool take_bytes(reader *text, const char *bytes) {
+  size_t length = strlen(bytes);
+  if ((size_t)(text->end - text->at) < length || memcmp(text->at, bytes, length) != 0)
+    return false;
+  text->at += length;
+  return true;
+}
+
+static reader start_reading(const uint8_t *bytes, size_t count) {
+  reader text = {.at = bytes, .end = bytes + count, .width = 1, .line = 1};
+  if (take_bytes(&text, "\xff\xfe")) {
+    text.width = 2;
+  } else if (take_bytes(&text, "\xfe\xff")) {
+    text.width = 2;
+    text.low_byte = 1;
+  } else {
+    take_bytes(&text, "\xef\xbb\xbf");
+  }
+  return text;
+}
+
+/* The next character, in lower case. */
+static int peek(const reader *text) {
+  if ((size_t)(text->end - text->at) < text->width)
+    return END;
+  int character = text->at[text->low_byte];
+  if (text->width == 2)
+    character |= text->at[1 - text->low_byte] << 8;
+  return character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;
+}
+
+static void advance(reader *text) {
+  int left = peek(text);
+  text->at += text->width;
+  text->line += left == '\n' || (left == '\r' && peek(text) != '\n');
+}
+
+static void skip_blanks_and_comments(reader *text) {
+  for (bool in_comment = false; peek(text) != END; advance(text)) {
+    if (text->width == 1 && peek(text) == 0xc2 && text->end - text->at > 1 &&
+        text->at[1] == NO_BREAK_SPACE)
+      continue;
+    int next = peek(text);
+    if (next == '\n' || next == '\r')
+      in_comment = false;
+    else if (next == '#')
+      in_comment = true;
+    else if (!in_comment && next != ' ' && next != '\t' && next != NO_BREAK_SPACE)
+      return;
+  }
+}
+
+static bool take_word(reader *text, const char *word) {
+  reader ahead = *text;
+  for (; *word; word++, advance(&ahead))
+    if (peek(&ahead) != *word)
+      return false;
+  *text = ahead;
+  return true;
+}
+
+static secmpi_result read_version(reader *text) {
+  enum { MOST_DIGITS = 4 }; /* so that a message cannot quote a key */
+  skip_blanks_and_comments(text);
+  if (peek(text) == END)
+    return secmpi_fail("is cut short: it has no key");
+  unsigned version = 0;
+  unsigned digits = 0;
+  for (; digits <= MOST_DIGITS && peek(text) >= '0' && peek(text) <= '9'; digits++, advance(text))
+    version = 10 * version + (unsigned)(peek(text) - '0');
+  if (version == 0 || digits > MOST_DIGITS || (peek(text) >= 'a' && peek(text) <= 'f'))
+    return secmpi_fail("has no format version after \"secmpi-key\"");
+  if (version > NEWEST_VERSION)
+    return secmpi_fail("has format version %u, and this secmpi reads only version %d", version,
+                       NEWEST_VERSION);
+  return SECMPI_OK;
+}
+
+static secmpi_result read_digits(reader *text, uint8_t key[SECMPI_KEY_BYTES]) {
+  size_t count = 0;
+  uint8_t any_bits = 0;
+  for (skip_blanks_and_comments(text); peek(text) != END; skip_blanks_and_comments(text)) {
+    int digit = peek(text) < 0x80 ? OPENSSL_hexchar2int((unsigned char)peek(text)) : -1;
+    if (count == DIGITS)
+      return secmpi_fail("goes on after the key's %d digits, on line %u", DIGITS, text->line);
+    if (digit < 0)
+      return secmpi_fail("is not a secmpi key: line %u has something other than hexadecimal digits",
+                         text->line);
+    key[count / 2] = (uint8_t)(key[count / 2] << 4 | digit);
+    any_bits |= (uint8_t)digit;
+    count++;
+    advance(text);
+  }
+  if (count < DIGITS)
+    return secmpi_fail("is cut short: the key has %zu of its %d digits", count, DIGITS);
+  return any_bits ? SECMPI_OK : secmpi_fail("holds only zeros, which is no secret");
+}
+
+static secmpi_result parse(reader *text, uint8_t key[SECMPI_KEY_BYTES]) {
+  skip_blanks_and_comments(text);
+  if (peek(text) == END)
+    return secmpi_fail("is empty");
+  /* Bare digits, as a secret store generates them, mean version 1. */
+  if (take_word(text, "secmpi-key"))
+    SECMPI_TRY(read_version(text));
+  return read_digits(text, key);
+}
+
+secmpi_result secmpi_keyfile_parse(const void *text, size_t bytes, uint8_t key[SECMPI_KEY_BYTES]) {
+  reader from = start_reading(bytes ? text : "", bytes);
+  memset(key, 0, SECMPI_KEY_BYTES);
+  secmpi_result result = parse(&from, key);
+  if (result.error)
+    explicit_bzero(key, SECMPI_KEY_BYTES);
+  secmpi_secret_clear_stack();
+  return result;
+}
