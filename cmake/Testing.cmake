@@ -5,8 +5,9 @@ unset(CMAKE_LIBRARY_OUTPUT_DIRECTORY)
 
 set(SECMPI_TEST_KEY "${PROJECT_BINARY_DIR}/test/key")
 add_custom_command(OUTPUT "${SECMPI_TEST_KEY}"
-  COMMAND "${PROJECT_BINARY_DIR}/bin/secmpi" keygen "${SECMPI_TEST_KEY}" VERBATIM)
-add_custom_target(secmpi_test_key DEPENDS "${SECMPI_TEST_KEY}")
+  COMMAND secmpi_command keygen "${SECMPI_TEST_KEY}" VERBATIM)
+add_custom_target(secmpi_test_key ALL DEPENDS "${SECMPI_TEST_KEY}")
+add_dependencies(secmpi_test_key secmpi_command)
 
 # Lets Open MPI start as root and with more ranks than cores. Other MPIs ignore these.
 set(SECMPI_TEST_ENVIRONMENT

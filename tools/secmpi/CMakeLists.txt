@@ -1,0 +1,16 @@
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(secmpi_command ${sources})
+set_target_properties(secmpi_command PROPERTIES OUTPUT_NAME secmpi)
+target_compile_definitions(secmpi_command PRIVATE
+  SECMPI_RUNTIME_FILE="$<TARGET_SONAME_FILE_NAME:secmpi_runtime>")
+target_link_libraries(secmpi_command PRIVATE PkgConfig::LIBELF)
+foreach(layer base crypto model pool)
+  if(TARGET secmpi_${layer})
+    target_link_libraries(secmpi_command PRIVATE secmpi_${layer})
+  endif()
+endforeach()
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/info.c")
+  target_compile_definitions(secmpi_command PRIVATE SECMPI_HAVE_INFO)
+endif()
