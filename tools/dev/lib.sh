@@ -92,11 +92,15 @@ build() {
   quietly cmake --build "$build" --parallel "$jobs" --target "${@:-all}"
 }
 
-# Gives the jobs of this command a key of their own, and lets Open MPI start them as root and with
-# more ranks than cores.
-prepare_jobs() {
+# use_build [TARGET...]: builds, then puts the result on PATH and gives it a key of its own.
+use_build() {
+  build "$@"
   export SECMPI_KEY_FILE=$build/dev-key PATH=$build/bin:$PATH
   [[ -f $SECMPI_KEY_FILE ]] || quietly secmpi keygen "$SECMPI_KEY_FILE"
+}
+
+# Lets Open MPI start as root and with more ranks than cores.
+allow_jobs() {
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_pml=ob1
 }
