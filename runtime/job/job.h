@@ -9,7 +9,9 @@
 
 typedef struct {
   int rank, size; /* in MPI_COMM_WORLD */
-  bool running;   /* between start-up and teardown */
+  int tag_limit;  /* MPI_TAG_UB */
+  bool running;   /* the engine can be used */
+  bool starting;  /* waits are subject to SECMPI_INIT_TIMEOUT */
   bool threaded;  /* MPI_THREAD_MULTIPLE */
   bool *local;    /* by world rank: shares this host */
   /* Private copies of MPI_COMM_WORLD that return their errors. */

@@ -45,6 +45,9 @@ void secmpi_request_complete(secmpi_request *request);
 /* Takes the handle away. An active request runs on, and teardown waits for it. */
 void secmpi_request_free(secmpi_request *request);
 
+/* Counts calls of secmpi_request_complete, so that a wait on many knows when to look again. */
+extern uint64_t secmpi_request_completions SECMPI_HIDDEN;
+
 /* `handle` must be ours. NULL if it is stale. */
 secmpi_request *secmpi_request_find(MPI_Request handle);
 

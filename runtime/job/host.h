@@ -1,0 +1,17 @@
+/* Where a rank runs. Ranks compare these to learn who shares a host. */
+#ifndef SECMPI_JOB_HOST_H
+#define SECMPI_JOB_HOST_H
+
+#include <stdint.h>
+
+typedef struct {
+  /* Equal for ranks on one running kernel, which compete for its cores. */
+  uint8_t machine[8];
+  /* Equal only if the host name and the network namespace are too, so that traffic between the two
+   * ranks has no reason to reach a network. */
+  uint8_t host[16];
+} secmpi_host;
+
+void secmpi_host_identify(secmpi_host *self);
+
+#endif

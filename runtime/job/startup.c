@@ -1,0 +1,81 @@
+#include "job/startup.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/settings.h"
+
+#include <limits.h>
+#include <math.h>
+#include <unistd.h>
+
+/* How long a rank that has failed waits for the one that reports to end the job. */
+enum { REPORT_GRACE_SECONDS = 10 };
+
+static uint64_t began;
+
+static void abort_job(void) {
+  PMPI_Abort(MPI_COMM_WORLD, 1);
+}
+
+void secmpi_startup_check_time(void) {
+  /* Higher ranks are more patient, so that the first to give up ends the job before they speak. */
+  double patience = secmpi_settings.init_timeout + log2(secmpi_job.rank + 1.0) * 1.5;
+  if ((double)(secmpi_clock_ns() - began) > patience * 1e9)
+    secmpi_fatal("start-up timed out after %g s on rank %d: some rank runs without secmpi or cannot "
+                 "be reached. Link every program of the job with secmpi or start it with "
+                 "`secmpi run`; SECMPI_INIT_TIMEOUT sets the limit",
+                 secmpi_settings.init_timeout, secmpi_job.rank);
+}
+
+int secmpi_startup_wait(MPI_Request *request, MPI_Status *status) {
+  for (;;) {
+    int done = 0;
+    int error = PMPI_Test(request, &done, status);
+    if (done || error != MPI_SUCCESS)
+      return error;
+    secmpi_startup_check_time();
+  }
+}
+
+static void copy_world(MPI_Comm *copy, const char *name) {
+  MPI_Request request;
+  SECMPI_NATIVE(PMPI_Comm_idup(MPI_COMM_WORLD, copy, &request));
+  SECMPI_NATIVE(secmpi_startup_wait(&request, MPI_STATUS_IGNORE));
+  SECMPI_NATIVE(PMPI_Comm_set_errhandler(*copy, MPI_ERRORS_RETURN));
+  SECMPI_NATIVE(PMPI_Comm_set_name(*copy, name));
+}
+
+void secmpi_startup_begin(void) {
+  int level;
+  int found;
+  int *tag_limit;
+  began = secmpi_clock_ns();
+  secmpi_log_set_abort_hook(abort_job);
+  SECMPI_NATIVE(PMPI_Comm_rank(MPI_COMM_WORLD, &secmpi_job.rank));
+  SECMPI_NATIVE(PMPI_Comm_size(MPI_COMM_WORLD, &secmpi_job.size));
+  SECMPI_NATIVE(PMPI_Query_thread(&level));
+  SECMPI_NATIVE(PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&tag_limit, &found));
+  secmpi_job.threaded = level == MPI_THREAD_MULTIPLE;
+  secmpi_job.tag_limit = found ? *tag_limit : INT_MAX;
+  secmpi_job.local = secmpi_alloc((size_t)secmpi_job.size, sizeof *secmpi_job.local);
+  copy_world(&secmpi_job.records, "secmpi records");
+  copy_world(&secmpi_job.chunks, "secmpi chunks");
+}
+
+void secmpi_startup_agree(secmpi_result mine) {
+  int first = mine.error ? secmpi_job.rank : INT_MAX;
+  MPI_Request request;
+  SECMPI_NATIVE(
+      PMPI_Iallreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, secmpi_job.chunks, &request));
+  SECMPI_NATIVE(secmpi_startup_wait(&request, MPI_STATUS_IGNORE));
+  if (first == INT_MAX && !mine.error)
+    return;
+  if (first != secmpi_job.rank)
+    sleep(REPORT_GRACE_SECONDS);
+  if (!mine.error)
+    secmpi_fatal("rank %d could not start", first);
+  char host[HOST_NAME_MAX + 1] = "";
+  gethostname(host, sizeof host - 1);
+  secmpi_fatal("%s (rank %d on %s)", mine.error, secmpi_job.rank, host);
+}

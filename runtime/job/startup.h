@@ -1,0 +1,20 @@
+/* The native steps of start-up. None blocks, so each can give up after SECMPI_INIT_TIMEOUT. */
+#ifndef SECMPI_JOB_STARTUP_H
+#define SECMPI_JOB_STARTUP_H
+
+#include "job/job.h"
+
+/* Starts the clock, fills in secmpi_job and makes its private communicators. */
+void secmpi_startup_begin(void);
+
+/* Ends the job if start-up has taken too long. */
+void secmpi_startup_check_time(void);
+
+/* Returns the request's error code. */
+int secmpi_startup_wait(MPI_Request *request, MPI_Status *status);
+
+/* Every rank calls it. If any has failed, the lowest of those prints its message, for all, and the
+ * job ends. The exchange is not sealed: forging it can only hide or cause a message. */
+void secmpi_startup_agree(secmpi_result mine);
+
+#endif

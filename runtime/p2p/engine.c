@@ -1,0 +1,46 @@
+#include "p2p/engine.h"
+
+#include "p2p/datatype.h"
+#include "p2p/deliver.h"
+#include "p2p/inbound.h"
+#include "p2p/inbox.h"
+#include "p2p/match.h"
+#include "p2p/outbound.h"
+#include "p2p/outbox.h"
+#include "p2p/progress.h"
+#include "p2p/scratch.h"
+#include "p2p/settle.h"
+#include "p2p/transport.h"
+
+void secmpi_engine_start(void) {
+  secmpi_peers_start();
+  secmpi_job.running = true;
+}
+
+static void wait_until_quiet(void) {
+  while (secmpi_deliver_unclosed || !secmpi_outbox_idle() || !secmpi_list_empty(&secmpi_inbounds) ||
+         !secmpi_list_empty(&secmpi_settled))
+    secmpi_progress_turn();
+}
+
+void secmpi_engine_drain(void) {
+  /* The closing record is a control record, and must not overtake a message that waits. */
+  wait_until_quiet();
+  secmpi_deliver_close();
+  wait_until_quiet();
+}
+
+void secmpi_engine_stop(void) {
+  wait_until_quiet();
+  while (secmpi_transport_busy())
+    secmpi_progress_turn();
+  secmpi_job.running = false;
+  secmpi_inbox_stop();
+  secmpi_outbound_stop();
+  secmpi_outbox_stop();
+  secmpi_match_stop();
+  secmpi_transport_stop();
+  secmpi_peers_stop();
+  secmpi_type_stop();
+  secmpi_scratch_stop();
+}

@@ -1,0 +1,15 @@
+/* Brings the engine up and down. */
+#ifndef SECMPI_P2P_ENGINE_H
+#define SECMPI_P2P_ENGINE_H
+
+/* Needs the job secret. */
+void secmpi_engine_start(void);
+
+/* Call it once no rank will begin another message of the program's. Returns when every peer has
+ * confirmed that it saw all our records, and every message that we matched has arrived. */
+void secmpi_engine_drain(void);
+
+/* Call it once every rank has drained. */
+void secmpi_engine_stop(void);
+
+#endif

@@ -1,0 +1,14 @@
+/* The native receives that records arrive in. They can finish out of order, so this puts each
+ * source's records back in the order they matched. */
+#ifndef SECMPI_P2P_INBOX_H
+#define SECMPI_P2P_INBOX_H
+
+#include <stdbool.h>
+
+/* Posts receives in place of those used up, polls the transport once, and delivers what came. True
+ * if anything finished. It never drops the lock and runs no `on_done`. */
+bool secmpi_inbox_poll(void);
+
+void secmpi_inbox_stop(void);
+
+#endif

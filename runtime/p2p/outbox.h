@@ -1,0 +1,26 @@
+/* Sends records. Numbering a record and posting it happen together, under the engine lock. */
+#ifndef SECMPI_P2P_OUTBOX_H
+#define SECMPI_P2P_OUTBOX_H
+
+#include "p2p/peer.h"
+
+/* Sends the operation's message, or its announcement if it has an `outbound`, after all earlier
+ * ones. Settles one debt once the last record has left. */
+void secmpi_outbox_send(secmpi_peer *peer, secmpi_op *op);
+
+/* Sends a control record, which may overtake messages. `debtor`, unless NULL, is not done before
+ * the record has left. */
+void secmpi_outbox_reply(secmpi_peer *peer, secmpi_record record, secmpi_op *debtor);
+
+/* The send that waits for a reply to its record at position `id`. Ends the job if there is none. */
+secmpi_op *secmpi_outbox_awaiting(const secmpi_peer *peer, uint64_t id);
+
+/* That send expects no further reply. */
+void secmpi_outbox_answered(secmpi_op *op);
+
+/* True if every record has left. */
+bool secmpi_outbox_idle(void);
+
+void secmpi_outbox_stop(void);
+
+#endif

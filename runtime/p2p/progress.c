@@ -1,0 +1,47 @@
+#include "p2p/progress.h"
+
+#include "job/startup.h"
+#include "p2p/inbound.h"
+#include "p2p/inbox.h"
+#include "p2p/outbound.h"
+#include "p2p/settle.h"
+#include "pool/pool.h"
+
+/* A call that tests returns after this many turns even if each found work. */
+enum { TURNS_PER_TEST = 64 };
+
+static bool turn(void) {
+  /* Callbacks that are due come first and alone: the caller may be waiting for just them. */
+  bool moved = true;
+  if (secmpi_list_empty(&secmpi_settled)) {
+    moved = secmpi_inbox_poll();
+    bool receiving = !secmpi_list_empty(&secmpi_inbounds);
+    bool sending = !secmpi_list_empty(&secmpi_outbounds);
+    if (receiving)
+      moved |= secmpi_inbound_advance();
+    if (sending)
+      moved |= secmpi_outbound_advance();
+    if (!moved && (sending || receiving) && secmpi_pool_workers())
+      moved = secmpi_pool_help();
+    if (secmpi_list_empty(&secmpi_settled))
+      return moved;
+  }
+  secmpi_settle_run();
+  return true;
+}
+
+void secmpi_progress(void) {
+  if (!secmpi_job.running)
+    return;
+  for (int i = 0; i < TURNS_PER_TEST && turn(); i++)
+    continue;
+}
+
+void secmpi_progress_turn(void) {
+  if (SECMPI_UNLIKELY(secmpi_job.starting))
+    secmpi_startup_check_time();
+  if (SECMPI_LIKELY(secmpi_job.running))
+    turn();
+  if (SECMPI_UNLIKELY(secmpi_job.threaded))
+    secmpi_job_share_lock();
+}

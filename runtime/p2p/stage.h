@@ -1,0 +1,44 @@
+/* A chunk on its way through the pipeline, with the buffer for its ciphertext. */
+#ifndef SECMPI_P2P_STAGE_H
+#define SECMPI_P2P_STAGE_H
+
+#include "base/list.h"
+#include "p2p/transport.h"
+#include "pool/pool.h"
+#include "record/chunk.h"
+
+/* A bound on staging memory. An empty budget always admits one chunk. */
+typedef struct {
+  size_t used, limit;
+} secmpi_budget;
+
+typedef struct {
+  secmpi_pending pending;
+  secmpi_task task;
+  secmpi_list link;
+  secmpi_chunk chunk;
+  secmpi_budget *budget;
+  void *transfer;
+  uint8_t *plain; /* where the plaintext comes from or goes to */
+  bool genuine;   /* written by whoever opens it */
+  _Alignas(64) uint8_t sealed[];
+} secmpi_stage;
+
+static inline bool secmpi_budget_admits(const secmpi_budget *budget, size_t bytes) {
+  return !budget->used || budget->used + bytes <= budget->limit;
+}
+
+/* Takes over the hold on the chunk. */
+secmpi_stage *secmpi_stage_new(secmpi_budget *budget, secmpi_chunk chunk, void *transfer);
+void secmpi_stage_free(secmpi_stage *stage);
+
+/* Runs the cipher, here or on a worker. */
+void secmpi_stage_run(secmpi_stage *stage, void (*run)(secmpi_task *task), bool on_worker);
+
+/* The first stage of the list if its cipher work is done, else NULL. */
+secmpi_stage *secmpi_stage_first_done(const secmpi_list *list);
+
+/* How many chunks of one transfer may wait for the workers or be with them. */
+unsigned secmpi_stage_depth(uint32_t threads);
+
+#endif
