@@ -15,6 +15,10 @@ enum {
   SECMPI_EAGER_MAX = 128 << 10,
 };
 
+/* What the model assumes of the engine: the most that a chunk and a record grow on the wire, and
+ * the bytes of one transfer's chunks that are under way at a time (but at least two chunks). */
+enum { SECMPI_CHUNK_OVERHEAD = 16, SECMPI_RECORD_OVERHEAD = 32, SECMPI_WINDOW_BYTES = 2 << 20 };
+
 typedef struct {
   uint32_t chunk;   /* plaintext bytes; on the wire a chunk has 16 more, a record up to 32 more */
   uint32_t threads; /* cipher threads, the calling one included */

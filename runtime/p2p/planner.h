@@ -4,7 +4,7 @@
 #define SECMPI_P2P_PLANNER_H
 
 #include "base/result.h"
-#include "model/plan.h"
+#include "model/profile.h"
 
 /* Reads SECMPI_PROFILE, or measures. Call it once the cipher and the pool are set up. Until then,
  * plans come from the built-in profile. */
@@ -18,5 +18,18 @@ secmpi_plan secmpi_planner_choose(secmpi_link link, uint64_t bytes, unsigned tra
  * time includes any that either rank spent outside MPI, so it is an upper bound. */
 void secmpi_planner_observe(secmpi_link link, uint64_t bytes, secmpi_plan plan, unsigned transfers,
                             uint64_t nanoseconds);
+
+/* A compiled plan, cut down to what this size and this rank's workers allow. SECMPI_CHUNK and
+ * SECMPI_THREADS override it. */
+secmpi_plan secmpi_planner_clamp(uint64_t bytes, secmpi_plan compiled);
+
+/* Whether the planner's own plan is predicted to be clearly faster than a compiled one. This runs
+ * the model, so decide once for a call site and link. */
+bool secmpi_planner_prefers_own(secmpi_link link, uint64_t bytes, secmpi_plan compiled);
+
+/* For tools: the costs as refined so far, and a plan to use in place of SECMPI_CHUNK and
+ * SECMPI_THREADS (0 in a field is auto). */
+const secmpi_profile *secmpi_planner_profile(void);
+void secmpi_planner_force(secmpi_plan fixed);
 
 #endif

@@ -1,0 +1,34 @@
+/* The cost model: a profile in, plans and times out. It reads no clock and no file, so the plugin
+ * and the runtime compute the same plan from the same profile. */
+#ifndef SECMPI_MODEL_MODEL_H
+#define SECMPI_MODEL_MODEL_H
+
+#include "model/profile.h"
+
+typedef struct {
+  secmpi_link link;
+  uint64_t bytes;
+  unsigned transfers; /* that share the link and the rank, this one included; 0 counts as 1 */
+} secmpi_transfer;
+
+typedef struct {
+  double time; /* from the call of the send to the end of a receive that was waiting */
+  double busy; /* processor time that it takes from the two calling threads together */
+} secmpi_prediction;
+
+/* The nearest plan that the engine can run for this size with this many workers. */
+secmpi_plan secmpi_model_clamp(uint64_t bytes, secmpi_plan plan, unsigned workers);
+
+/* Clamps the plan first. */
+secmpi_prediction secmpi_model_predict(const secmpi_profile *profile, secmpi_transfer transfer,
+                                       secmpi_plan plan);
+
+/* The best plan. A field of `fixed` that is not 0 is kept, as far as clamping allows. */
+secmpi_plan secmpi_model_choose(const secmpi_profile *profile, secmpi_transfer transfer,
+                                secmpi_plan fixed);
+
+/* Whether `plan` is predicted to beat `other` by more than the model can be expected to err. */
+bool secmpi_model_clearly_better(const secmpi_profile *profile, secmpi_transfer transfer,
+                                 secmpi_plan plan, secmpi_plan other);
+
+#endif

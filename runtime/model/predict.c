@@ -1,0 +1,125 @@
+/* A message passes three stages, chunk by chunk: the sender (seal, send), the wire, and the
+ * receiver (receive, open). The slowest stage sets the slope; the first chunk pays for the stages
+ * before it and the last chunk for those after it. */
+#include "model/model.h"
+
+#include "base/memory.h"
+#include "base/settings.h"
+
+#include <math.h>
+
+/* One rank's work on one chunk. */
+typedef struct {
+  double cipher;    /* until the chunk is sealed or opened */
+  double transport; /* the calling thread's part, which no worker can take */
+  double period;    /* between chunks, while many are waiting */
+  double relief;    /* the part of the time in which workers do the cipher's work */
+  double work;      /* the cipher's work, on the calling thread */
+} stage;
+
+typedef struct {
+  double bytes; /* on the wire */
+  double wait;  /* between the stages, beyond the wire's rate */
+  stage sender;
+  stage receiver;
+} chunk_costs;
+
+static double cost_of(secmpi_cost cost, double bytes) {
+  return cost.fixed + (cost.per_byte * bytes);
+}
+
+static stage stage_of(const secmpi_profile *profile, double cipher, double transport,
+                      unsigned threads) {
+  if (threads == 1)
+    return (stage){cipher, transport, cipher + transport, 0, cipher};
+  double relief = (threads - 1) * profile->worker_speed;
+  transport += profile->handoff;
+  return (stage){profile->wake + (cipher / profile->worker_speed), transport,
+                 fmax(transport, (cipher + transport) / (1 + relief)), relief, cipher};
+}
+
+static chunk_costs costs_of(const secmpi_profile *profile, secmpi_transfer transfer,
+                            secmpi_plan plan, double payload) {
+  const secmpi_link_costs *link = &profile->links[transfer.link];
+  bool announced = transfer.bytes > SECMPI_EAGER_MAX;
+  double bytes = payload + (announced ? SECMPI_CHUNK_OVERHEAD : SECMPI_RECORD_OVERHEAD);
+  bool eager = bytes <= link->eager_limit;
+  const secmpi_transport_costs *transport = eager ? &link->eager : &link->rendezvous;
+  double handshake = eager ? 0 : link->handshake;
+  chunk_costs costs = {bytes, link->latency + handshake,
+                       stage_of(profile, cost_of(profile->seal, payload),
+                                cost_of(transport->send, bytes), plan.threads),
+                       stage_of(profile, cost_of(profile->open, payload),
+                                cost_of(transport->receive, bytes), plan.threads)};
+  /* A chunk keeps its place in the window until its rank is done with it. */
+  double window = announced ? fmax(2, floor((double)SECMPI_WINDOW_BYTES / plan.chunk)) : INFINITY;
+  double held = handshake + (link->per_byte * bytes);
+  for (int side = 0; side < 2; side++) {
+    stage *rank = side ? &costs.receiver : &costs.sender;
+    rank->period =
+        fmax(rank->period * transfer.transfers, (rank->cipher + rank->transport + held) / window);
+  }
+  return costs;
+}
+
+/* In a steady exchange a link is idle half of the time, which bounds the burst that it earns. */
+static double wire_time(const secmpi_link_costs *link, secmpi_transfer transfer, double bytes) {
+  double burst = fmin(link->burst, (double)transfer.bytes / 2);
+  return fmax(0, (bytes * transfer.transfers) - burst) * link->per_byte;
+}
+
+static double busy_time(const stage *rank, double chunks, double time) {
+  return (chunks * rank->transport) + fmax(0, (chunks * rank->work) - (rank->relief * time));
+}
+
+static double small_message_time(const secmpi_profile *profile, const secmpi_link_costs *link) {
+  return profile->seal.fixed + link->eager.send.fixed + link->latency + link->eager.receive.fixed +
+         profile->open.fixed;
+}
+
+secmpi_plan secmpi_model_clamp(uint64_t bytes, secmpi_plan plan, unsigned workers) {
+  bool announced = bytes > SECMPI_EAGER_MAX;
+  uint32_t largest = announced ? (uint32_t)SECMPI_CHUNK_MAX : (uint32_t)SECMPI_RECORD_PAYLOAD_MAX;
+  uint32_t least =
+      bytes > SECMPI_SMALL_MAX ? (uint32_t)SECMPI_CHUNK_MIN : (uint32_t)SECMPI_SMALL_MAX;
+  plan.chunk = SECMPI_MIN(SECMPI_MAX(plan.chunk, least), largest);
+  plan.threads = announced ? SECMPI_MIN(SECMPI_MAX(plan.threads, 1), workers + 1) : 1;
+  return plan;
+}
+
+secmpi_prediction secmpi_model_predict(const secmpi_profile *profile, secmpi_transfer transfer,
+                                       secmpi_plan plan) {
+  const secmpi_link_costs *link = &profile->links[transfer.link];
+  transfer.transfers = SECMPI_MAX(transfer.transfers, 1);
+  plan = secmpi_model_clamp(transfer.bytes, plan, (unsigned)profile->workers);
+  bool announced = transfer.bytes > SECMPI_EAGER_MAX;
+  double payload = fmin(plan.chunk, (double)transfer.bytes);
+  uint64_t whole_chunks = SECMPI_MAX(transfer.bytes / plan.chunk, 1);
+  double chunks = (double)whole_chunks;
+  double tail = (double)transfer.bytes - (chunks * payload);
+  chunk_costs full = costs_of(profile, transfer, plan, payload);
+
+  /* The sender seals ahead while it waits for the grant. */
+  double grant = announced ? 2 * small_message_time(profile, link) : 0;
+  double first_sent = fmax(grant, full.sender.cipher) + full.sender.transport;
+  double first_arrived = first_sent + wire_time(link, transfer, full.bytes) + full.wait;
+  double drain = full.receiver.transport + full.receiver.cipher;
+  double copy = announced ? 0 : profile->copy_per_byte * payload;
+
+  /* When the last whole chunk leaves each stage. */
+  double sent = first_sent + ((chunks - 1) * full.sender.period);
+  double crossed = fmax(sent + wire_time(link, transfer, full.bytes),
+                        first_sent + wire_time(link, transfer, chunks * full.bytes));
+  double opened = fmax(crossed + full.wait + drain + (chunks == 1 ? copy : 0),
+                       first_arrived + drain + copy + ((chunks - 1) * full.receiver.period));
+  double busy = busy_time(&full.sender, chunks, opened) + busy_time(&full.receiver, chunks, opened);
+  if (tail > 0) {
+    chunk_costs last = costs_of(profile, transfer, plan, tail);
+    crossed = fmax(sent + last.sender.period + wire_time(link, transfer, last.bytes),
+                   first_sent + wire_time(link, transfer, (chunks * full.bytes) + last.bytes));
+    opened = fmax(crossed + last.wait + last.receiver.transport + last.receiver.cipher,
+                  opened + last.receiver.period);
+    busy += busy_time(&last.sender, 1, opened) + busy_time(&last.receiver, 1, opened);
+  }
+  return (secmpi_prediction){opened, busy + copy};
+}

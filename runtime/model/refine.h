@@ -1,0 +1,23 @@
+/* Corrects a link's costs from the times of a job's own transfers. */
+#ifndef SECMPI_MODEL_REFINE_H
+#define SECMPI_MODEL_REFINE_H
+
+#include "model/model.h"
+
+typedef struct {
+  secmpi_transfer transfer;
+  secmpi_plan plan;
+  double time; /* an upper bound: either rank may have been busy outside MPI */
+} secmpi_observation;
+
+/* One for each link. Zero it, and set `start` to the link's costs. */
+typedef struct {
+  secmpi_link_costs start;
+  uint64_t seen;
+  secmpi_observation fastest[2]; /* of the present run of observations, and of the one before */
+} secmpi_refiner;
+
+/* True if it changed the profile. */
+bool secmpi_refine(secmpi_refiner *refiner, secmpi_profile *profile, secmpi_observation seen);
+
+#endif
