@@ -1,0 +1,16 @@
+add_library(secmpi_marker STATIC marker.c)
+target_include_directories(secmpi_marker PUBLIC "${PROJECT_SOURCE_DIR}/test/runtime")
+target_include_directories(secmpi_marker SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
+
+secmpi_plain_program(wire_traffic traffic.c traffic_p2p.c traffic_coll.c)
+secmpi_capture_test(wire_p2p SLOTS 2 COMMAND wire_traffic p2p world)
+secmpi_capture_test(wire_coll SLOTS 2 COMMAND wire_traffic coll world)
+secmpi_capture_test(wire_internode SLOTS 2 ENV SECMPI_SCOPE=internode
+  COMMAND wire_traffic p2p world p2p reordered p2p split coll reordered coll split)
+
+secmpi_plain_program(wire_bypass bypass.c)
+secmpi_capture_test(wire_sees_a_leak COMMAND wire_bypass EXPECT_LEAK)
+
+secmpi_plain_program(wire_one_message one_message.c)
+secmpi_wire_test(wire_tamper "${CMAKE_CURRENT_SOURCE_DIR}/tamper.py" $<TARGET_FILE:wire_one_message>)
+secmpi_wire_test(wire_netpipe "${CMAKE_CURRENT_SOURCE_DIR}/netpipe.py")

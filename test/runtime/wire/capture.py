@@ -1,0 +1,82 @@
+"""Runs a program with and without secmpi, and looks for its markers on the wire."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+import pcap
+import testbed
+
+WORD = 8
+
+
+def read_markers(path: Path) -> dict[bytes, str]:
+    lines = path.read_text().splitlines() if path.exists() else []
+    return {bytes.fromhex(text): label for text, label in (line.split(" ", 1) for line in lines)}
+
+
+def visible(markers: dict[bytes, str], streams: list[bytes]) -> set[str]:
+    """The labels that show in the streams.
+
+    Any 15 bytes of a stream contain an aligned word, so comparing aligned words with every
+    8-byte piece of a marker finds each run of that length. Shorter markers are sought whole.
+    """
+    labels = {int.from_bytes(marker[at:at + WORD], sys.byteorder): label
+              for marker, label in markers.items() for at in range(len(marker) - WORD + 1)}
+    pieces = set(labels)
+    found: set[str] = set()
+    for stream in streams:
+        words = memoryview(stream)[:len(stream) // WORD * WORD].cast("Q")
+        found.update(labels[piece] for piece in pieces.intersection(words))
+    return found | {label for marker, label in markers.items()
+                    if len(marker) < 2 * WORD and any(marker in stream for stream in streams)}
+
+
+def capture(options: argparse.Namespace, command: list[str]) -> tuple[set[str], set[str], int]:
+    """The labels that the job placed, those that showed, and the bytes that crossed."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        testbed.succeed(["--slots", options.slots, "--pcap", f"{folder}/wire.pcap"],
+                        [*options.mpirun_args, *command], folder,
+                        {"TEST_MARKER_LIST": f"{folder}/markers"})
+        markers = read_markers(folder / "markers")
+        streams = pcap.payloads(folder / "wire.pcap")
+    return set(markers.values()), visible(markers, streams), sum(map(len, streams))
+
+
+def require_none(problem: str, labels: set[str]) -> None:
+    if labels:
+        sys.exit("\n  ".join([f"FAILED: {problem}:", *sorted(labels)]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("command", "sealed_command", "mpirun_args"):
+        parser.add_argument(f"--{name}", action="append", default=[], metavar="WORD")
+    parser.add_argument("--slots", default="1")
+    parser.add_argument("--expect_leak", action="store_true")
+    parser.add_argument("--record", type=Path, required=True, help="receives the labels proven")
+    options = parser.parse_args()
+    options.record.unlink(missing_ok=True)
+
+    expected, shown, plain_bytes = capture(options, options.command)
+    if not expected:
+        sys.exit("FAILED: the program placed no marker")
+    require_none("not seen without secmpi, so these cases prove nothing", expected - shown)
+
+    placed, shown, sealed_bytes = capture(
+        options, options.sealed_command or testbed.sealed(options.command))
+    require_none("placed by only one of the two jobs", expected ^ placed)
+    if options.expect_leak:
+        require_none("expected to leak, but not seen", placed - shown)
+    else:
+        require_none("READABLE ON THE WIRE under secmpi", shown)
+    print(f"plain: all {len(expected)} markers in {plain_bytes} bytes; "
+          f"secmpi: {len(shown)} in {sealed_bytes} bytes")
+    options.record.parent.mkdir(parents=True, exist_ok=True)
+    options.record.write_text("".join(f"{label}\n" for label in sorted(placed - shown)))
+
+
+if __name__ == "__main__":
+    main()

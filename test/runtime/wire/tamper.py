@@ -1,0 +1,52 @@
+"""A bit flipped on the cable reaches a plain program, and ends a sealed job before it does.
+
+Usage: tamper.py ONE-MESSAGE-PROGRAM
+"""
+
+import sys
+from pathlib import Path
+
+import testbed
+
+RELAY = Path(__file__).resolve().with_name("flip_relay.py")
+FAILURE = "secmpi: authentication failed"
+PORT, PORTS = 20000, 16
+NEVER = 1 << 30
+
+# The message's size, the least size of the segment to change, and the place, from the segment's end.
+CASES = {
+    "the body of a small message": (2000, 2000, 1000),
+    "the last byte of a small message": (2000, 2000, 1),
+    "a medium message": (40000, 8000, 4000),
+    "a chunk of a large message": (1 << 20, 8000, 4000),
+}
+
+
+def send(wrap: bool, size: int, least: int, back: int) -> tuple[int, str]:
+    command = [sys.argv[1], str(size)]
+    return testbed.run(
+        ["--relay", str(RELAY)], testbed.sealed(command) if wrap else command, Path.cwd(),
+        {"TEST_FLIP": f"{PORT} {PORT + PORTS} {least} {back}",
+         "OMPI_MCA_btl_tcp_port_min_v4": str(PORT), "OMPI_MCA_btl_tcp_port_range_v4": str(PORTS),
+         "OMPI_MCA_odls_base_sigkill_timeout": "0"})
+
+
+def require(holds: bool, what: str, output: str) -> None:
+    if not holds:
+        sys.exit(f"{output}\nFAILED: {what}")
+    print(f"ok {what}")
+
+
+def main() -> None:
+    status, output = send(True, 1 << 20, NEVER, 1)
+    require(status == 0 and "delivered intact" in output, "the relay alone does no harm", output)
+    for name, case in CASES.items():
+        status, output = send(False, *case)
+        require(status == 0 and "delivered changed" in output, f"plain MPI accepts {name}", output)
+        status, output = send(True, *case)
+        require(status != 0 and FAILURE in output and "delivered" not in output,
+                f"secmpi rejects {name}", output)
+
+
+if __name__ == "__main__":
+    main()

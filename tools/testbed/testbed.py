@@ -1,0 +1,46 @@
+"""Runs a test's jobs across the two-host testbed."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Mapping, Sequence
+
+TWO_HOSTS = Path(__file__).resolve().with_name("two-hosts")
+SKIPPED = 77
+JOB_SECONDS = 180
+
+
+def sealed(command: Sequence[str]) -> list[str]:
+    return [os.environ["TEST_SECMPI"], "run", *command]
+
+
+def skip(reason: str) -> None:
+    print(f"SKIPPED: {reason}")
+    sys.exit(SKIPPED)
+
+
+def run(options: Sequence[str], job: Sequence[str], folder: Path,
+        environment: Mapping[str, str] = {}) -> tuple[int, str]:
+    """The job's exit status and output. Ends the test as skipped if there can be no testbed."""
+    launcher = os.environ["TEST_MPIEXEC"]
+    if "OpenRTE" not in subprocess.run([launcher, "--version"], capture_output=True,
+                                       text=True).stdout:
+        skip(f"the testbed drives Open MPI 4, and {launcher} is something else")
+    path = f"{Path(launcher).parent}:{os.environ['PATH']}"
+    result = subprocess.run(
+        ["timeout", str(JOB_SECONDS), TWO_HOSTS, *options, "--", *job], cwd=folder,
+        env={**os.environ, "PATH": path, **environment}, stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
+    if result.returncode == SKIPPED:
+        skip(result.stdout)
+    return result.returncode, result.stdout
+
+
+def succeed(options: Sequence[str], job: Sequence[str], folder: Path,
+            environment: Mapping[str, str] = {}) -> str:
+    """The output of a job that must exit with 0."""
+    status, output = run(options, job, folder, environment)
+    if status != 0:
+        sys.exit(f"{output}\nFAILED with status {status}: {' '.join(job)}")
+    return output
