@@ -24,7 +24,8 @@ typedef struct secmpi_comm {
   secmpi_members *local;
   secmpi_members *remote;    /* whom a rank argument names: `local`, unless this is an inter one */
   struct secmpi_comm *inner; /* an intercommunicator's local group; else NULL */
-  uint32_t collectives;      /* how many have begun; gives each its tag */
+  uint64_t collectives;      /* how many have begun; gives each its tag */
+  uint64_t persistent_made;  /* the same for persistent ones, which keep their tags */
   bool errors_return;        /* after MPI_Comm_free: whether its handler was MPI_ERRORS_RETURN */
   int references;
 } secmpi_comm;

@@ -1,0 +1,58 @@
+/* MPI's collectives as schedules. Each function picks an algorithm and adds its steps; arguments
+ * have been checked, and those that a rank's role makes meaningless are not read.
+ *
+ * Data is in place where `mine` is the rank's own block of `all`, or `in` is `out`. A reduction's
+ * type and operator are the schedule's. */
+#ifndef SECMPI_COLL_COLLECTIVES_H
+#define SECMPI_COLL_COLLECTIVES_H
+
+#include "coll/schedule.h"
+
+/* How a reduce-scatter shares out its result: `count` elements to each rank, or `counts`. */
+typedef struct {
+  int64_t count;
+  secmpi_numbers counts;
+} secmpi_shares;
+
+/* In the local group, also of an intercommunicator. */
+void secmpi_intra_barrier(secmpi_schedule *schedule);
+void secmpi_intra_bcast(secmpi_schedule *schedule, secmpi_span data, int root);
+void secmpi_intra_gather(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all,
+                         bool equal, int root);
+void secmpi_intra_scatter(secmpi_schedule *schedule, const secmpi_blocks *all, secmpi_span mine,
+                          bool equal, int root);
+void secmpi_intra_allgather(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all);
+void secmpi_intra_reduce(secmpi_schedule *schedule, const void *in, void *out, int64_t count,
+                         int root);
+void secmpi_intra_allreduce(secmpi_schedule *schedule, const void *in, void *out, int64_t count);
+void secmpi_intra_reduce_scatter(secmpi_schedule *schedule, const void *in, void *out,
+                                 secmpi_shares shares);
+void secmpi_intra_scan(secmpi_schedule *schedule, const void *in, void *out, int64_t count);
+void secmpi_intra_exscan(secmpi_schedule *schedule, const void *in, void *out, int64_t count);
+
+/* Between the groups of an intercommunicator. `root` may be MPI_ROOT or MPI_PROC_NULL. */
+void secmpi_inter_barrier(secmpi_schedule *schedule);
+void secmpi_inter_bcast(secmpi_schedule *schedule, secmpi_span data, int root);
+void secmpi_inter_gather(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all,
+                         bool equal, int root);
+void secmpi_inter_scatter(secmpi_schedule *schedule, const secmpi_blocks *all, secmpi_span mine,
+                          bool equal, int root);
+void secmpi_inter_allgather(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all);
+void secmpi_inter_reduce(secmpi_schedule *schedule, const void *in, void *out, int64_t count,
+                         int root);
+void secmpi_inter_allreduce(secmpi_schedule *schedule, const void *in, void *out, int64_t count);
+void secmpi_inter_reduce_scatter(secmpi_schedule *schedule, const void *in, void *out,
+                                 secmpi_shares shares);
+
+/* On either kind of communicator. */
+void secmpi_any_alltoall(secmpi_schedule *schedule, const secmpi_blocks *out,
+                         const secmpi_blocks *in);
+
+/* Picks the function for a schedule's communicator: SECMPI_ON(schedule, bcast)(schedule, ...). */
+#define SECMPI_ON(schedule, name)                                                                  \
+  ((schedule)->comm->inner ? secmpi_inter_##name : secmpi_intra_##name)
+
+/* Where each local rank's share begins, and last their sum. Lasts as long as the schedule. */
+const int64_t *secmpi_shares_bounds(secmpi_schedule *schedule, secmpi_shares shares);
+
+#endif

@@ -1,0 +1,42 @@
+/* The choice of algorithm: the cheapest by the formula that opens each algorithm's file. There, P
+ * is the number of ranks, L is log2 P rounded up, and n is a size in bytes. Costs are in the time
+ * that one byte takes to be sealed, sent and opened:
+ *
+ *   a  a message's latency    o  what one more message adds to a burst    g  to copy or reduce a
+ * byte
+ *
+ * These are constants and the arithmetic is in integers, because all ranks must choose alike and a
+ * reduction must round alike in every run. */
+#ifndef SECMPI_COLL_COST_H
+#define SECMPI_COLL_COST_H
+
+#include "coll/tree.h"
+
+/* How many segments of a long message are under way at once, and how many peers. */
+enum { SECMPI_LANES = 4, SECMPI_PEER_WINDOW = 16 };
+
+typedef struct {
+  secmpi_tree_shape shape;
+  uint64_t segment; /* bytes; never zero */
+} secmpi_pipeline;
+
+/* For Bcast and Reduce. `may_chain` is false if a chain would put operands out of order. */
+secmpi_pipeline secmpi_cost_tree(int size, uint64_t bytes, bool may_chain);
+
+/* A chain, or SECMPI_TREE_BINOMIAL for recursive doubling. */
+secmpi_pipeline secmpi_cost_scan(int size, uint64_t bytes);
+
+/* The bytes of a segment when two ranks stream `bytes` to each other. */
+uint64_t secmpi_cost_segment(uint64_t bytes);
+
+typedef enum { SECMPI_BY_DOUBLING, SECMPI_BY_HALVING, SECMPI_BY_RING } secmpi_reduce_way;
+
+secmpi_reduce_way secmpi_cost_allreduce(int size, uint64_t bytes, bool commutes);
+
+/* Whether the first algorithm beats the second. `block` is one rank's share of `total`. */
+bool secmpi_cost_ring_beats_allreduce(int size, uint64_t total, uint64_t largest_block);
+bool secmpi_cost_binomial_beats_linear(int size, uint64_t block);
+bool secmpi_cost_bruck_beats_ring(int size, uint64_t total);
+bool secmpi_cost_bruck_beats_pairwise(int size, uint64_t block);
+
+#endif

@@ -1,0 +1,180 @@
+/* Running a schedule. A blocking call walks the list itself and waits where the list does. In the
+ * other forms the walk stops at an unfinished transfer, whose end resumes it from the progress
+ * engine. Either way only one thread walks at a time. */
+#include "coll/schedule.h"
+
+#include "base/memory.h"
+#include "p2p/progress.h"
+#include "p2p/scratch.h"
+
+#include <string.h>
+
+static void pack(const secmpi_span *data, void *packed) {
+  secmpi_type_pack(data->type, data->at, (int64_t)data->bytes / data->type->size, packed);
+}
+
+static void copy(secmpi_schedule *schedule, const secmpi_span *from, const secmpi_span *to) {
+  uint64_t bytes = SECMPI_MIN(from->bytes, to->bytes);
+  if (bytes < from->bytes)
+    schedule->error = MPI_ERR_TRUNCATE;
+  if (!bytes)
+    return;
+  if (from->type && !to->type && bytes == from->bytes) {
+    pack(from, to->at);
+    return;
+  }
+  void *packed = from->at;
+  if (from->type) {
+    packed = secmpi_scratch_alloc(from->bytes);
+    pack(from, packed);
+  }
+  if (to->type)
+    secmpi_type_unpack(to->type, packed, bytes, to->at);
+  else
+    memmove(to->at, packed, bytes);
+  if (from->type)
+    secmpi_scratch_free(packed, from->bytes);
+}
+
+static void resume(secmpi_op *op);
+
+static inline void start_transfer(secmpi_schedule *schedule, secmpi_transfer *transfer,
+                                  bool blocking) {
+  const secmpi_span *data = &transfer->data;
+  void *bytes = data->at;
+  if (data->type) {
+    bytes = transfer->packed = secmpi_scratch_alloc(data->bytes);
+    if (!transfer->receives)
+      pack(data, bytes);
+  }
+  secmpi_envelope envelope = {schedule->comm->context + SECMPI_PLANE_COLL, transfer->peer,
+                              schedule->tag};
+  unsigned flags = transfer->flags | (blocking ? 0 : SECMPI_OP_BACKGROUND);
+  transfer->op.on_done = blocking ? NULL : resume;
+  if (transfer->receives)
+    secmpi_op_receive(&transfer->op, envelope, bytes, data->bytes, flags);
+  else
+    secmpi_op_send(&transfer->op, envelope, bytes, data->bytes, flags, NULL);
+}
+
+static bool is_temporary(const secmpi_schedule *schedule, const void *at) {
+  for (int i = 0; i < schedule->step_count; i++) {
+    const secmpi_step *step = &schedule->steps[i];
+    if (step->kind == SECMPI_STEP_OWN && (uintptr_t)at - (uintptr_t)step->to.at < step->to.bytes)
+      return true;
+  }
+  return false;
+}
+
+/* The ranks disagree on a size. The collective runs on, so that no peer is left waiting. */
+__attribute__((cold)) static void note_mismatch(secmpi_schedule *schedule,
+                                                const secmpi_transfer *transfer) {
+  const secmpi_span *data = &transfer->data;
+  uint64_t length = transfer->op.length;
+  if (length > data->bytes)
+    schedule->error = MPI_ERR_TRUNCATE;
+  else if (!data->type && is_temporary(schedule, data->at))
+    /* What an earlier message left there must not be passed on. */
+    memset((uint8_t *)data->at + length, 0, data->bytes - length);
+}
+
+static inline void finish_transfer(secmpi_schedule *schedule, secmpi_transfer *transfer) {
+  const secmpi_span *data = &transfer->data;
+  if (transfer->receives && SECMPI_UNLIKELY(transfer->op.length != data->bytes))
+    note_mismatch(schedule, transfer);
+  if (!data->type)
+    return;
+  if (transfer->receives)
+    secmpi_type_unpack(data->type, transfer->packed, SECMPI_MIN(transfer->op.length, data->bytes),
+                       data->at);
+  secmpi_scratch_free(transfer->packed, data->bytes);
+}
+
+/* False if it stopped at a transfer that is not done. */
+__attribute__((always_inline)) static inline bool walk(secmpi_schedule *schedule, bool blocking) {
+  for (int next = schedule->next_step; next < schedule->step_count; next++) {
+    const secmpi_step *step = &schedule->steps[next];
+    switch (step->kind) {
+    case SECMPI_STEP_START:
+      start_transfer(schedule, &schedule->transfers[step->ticket], blocking);
+      break;
+    case SECMPI_STEP_WAIT: {
+      secmpi_transfer *transfer = &schedule->transfers[step->ticket];
+      if (blocking) {
+        secmpi_progress_wait(&transfer->op);
+      } else if (!transfer->op.done) {
+        schedule->next_step = next;
+        schedule->blocker = transfer;
+        return false;
+      }
+      finish_transfer(schedule, transfer);
+      break;
+    }
+    case SECMPI_STEP_COPY:
+      copy(schedule, &step->from, &step->to);
+      break;
+    case SECMPI_STEP_REDUCE:
+      secmpi_operator_apply(&schedule->reduction, step->in, step->inout, step->count);
+      break;
+    case SECMPI_STEP_OWN:
+      break;
+    }
+  }
+  return true;
+}
+
+static void rewind_list(secmpi_schedule *schedule) {
+  secmpi_schedule_wait_all(schedule);
+  schedule->next_step = 0;
+  schedule->error = MPI_SUCCESS;
+}
+
+int secmpi_schedule_run(secmpi_schedule *schedule) {
+  rewind_list(schedule);
+  walk(schedule, true);
+  int error = schedule->error;
+  secmpi_schedule_free(schedule);
+  return error;
+}
+
+static void advance(secmpi_schedule *schedule) {
+  schedule->blocker = NULL;
+  if (!walk(schedule, false))
+    return;
+  if (schedule->done) {
+    secmpi_op_defer(schedule->done);
+    secmpi_schedule_free(schedule);
+  } else {
+    schedule->request.outcome.error = schedule->error;
+    secmpi_request_complete(&schedule->request);
+  }
+}
+
+static void resume(secmpi_op *op) {
+  secmpi_transfer *transfer = SECMPI_CONTAINER_OF(op, secmpi_transfer, op);
+  if (transfer->schedule->blocker == transfer)
+    advance(transfer->schedule);
+}
+
+void secmpi_schedule_launch(secmpi_schedule *schedule, secmpi_op *done) {
+  schedule->done = done;
+  rewind_list(schedule);
+  advance(schedule);
+}
+
+static int start_request(secmpi_request *request) {
+  secmpi_schedule_launch(SECMPI_CONTAINER_OF(request, secmpi_schedule, request), NULL);
+  return MPI_SUCCESS;
+}
+
+static void destroy_request(secmpi_request *request) {
+  secmpi_schedule_free(SECMPI_CONTAINER_OF(request, secmpi_schedule, request));
+}
+
+MPI_Request secmpi_schedule_request(secmpi_schedule *schedule, bool persistent) {
+  static const secmpi_request_kind kind = {.start = start_request, .destroy = destroy_request};
+  MPI_Request handle = secmpi_request_open(&schedule->request, &kind, schedule->comm, persistent);
+  if (!persistent)
+    secmpi_schedule_launch(schedule, NULL);
+  return handle;
+}

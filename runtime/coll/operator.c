@@ -1,0 +1,102 @@
+#include "coll/operator.h"
+
+#include "base/memory.h"
+#include "job/job.h"
+
+#include <limits.h>
+
+enum { REMEMBERED_BITS = 5 };
+
+/* Every use of a user's operator. */
+static secmpi_list uses = SECMPI_LIST_INIT(uses);
+
+/* This rank alone, with errors returned: where the library can be asked what it accepts. */
+static MPI_Comm alone = MPI_COMM_NULL;
+
+/* Pairs of predefined handles that it has accepted. */
+static struct {
+  MPI_Op op;
+  MPI_Datatype type;
+} accepted[1 << REMEMBERED_BITS];
+
+void secmpi_operator_start(void) {
+  /* Unlike a duplicate, a split copies no attribute. */
+  SECMPI_NATIVE(PMPI_Comm_split(MPI_COMM_SELF, 0, 0, &alone));
+  SECMPI_NATIVE(PMPI_Comm_set_errhandler(alone, MPI_ERRORS_RETURN));
+}
+
+void secmpi_operator_stop(void) {
+  SECMPI_NATIVE(PMPI_Comm_free(&alone));
+}
+
+static bool is_predefined(MPI_Op op) {
+  return op == MPI_SUM || op == MPI_MAX || op == MPI_MIN || op == MPI_LAND || op == MPI_LOR ||
+         op == MPI_BAND || op == MPI_BOR || op == MPI_MAXLOC || op == MPI_MINLOC ||
+         op == MPI_PROD || op == MPI_LXOR || op == MPI_BXOR || op == MPI_REPLACE || op == MPI_NO_OP;
+}
+
+bool secmpi_operator_accepts(MPI_Op native, const secmpi_type *type) {
+  if (!is_predefined(native))
+    return native && native != MPI_OP_NULL;
+  uint64_t mixed = ((uintptr_t)native * 31 + (uintptr_t)type->native) * 0x9e3779b97f4a7c15U;
+  size_t slot = mixed >> (64 - REMEMBERED_BITS);
+  if (accepted[slot].op == native && accepted[slot].type == type->native)
+    return true;
+  char in = 0;
+  char out = 0;
+  if (PMPI_Allreduce(&in, &out, 0, type->native, native, alone) != MPI_SUCCESS)
+    return false;
+  if (type->predefined) {
+    accepted[slot].op = native;
+    accepted[slot].type = type->native;
+  }
+  return true;
+}
+
+void secmpi_operator_hold(secmpi_operator *use, MPI_Op native, secmpi_type *type) {
+  use->type = secmpi_type_hold(type);
+  use->native = native;
+  use->user = !is_predefined(native);
+  use->freed = false;
+  use->commutes = native != MPI_REPLACE && native != MPI_NO_OP;
+  if (use->user) {
+    int commutes = 0;
+    SECMPI_NATIVE(PMPI_Op_commutative(native, &commutes));
+    use->commutes = commutes;
+    secmpi_list_append(&uses, &use->link);
+  }
+}
+
+bool secmpi_operator_free_later(MPI_Op native) {
+  SECMPI_LIST_FOR_EACH (link, &uses) {
+    secmpi_operator *use = SECMPI_CONTAINER_OF(link, secmpi_operator, link);
+    if (use->native == native) {
+      use->freed = true;
+      return true;
+    }
+  }
+  return false;
+}
+
+void secmpi_operator_release(secmpi_operator *use) {
+  if (use->user) {
+    secmpi_list_remove(&use->link);
+    /* The duty to free it passes to another use, if there is one. */
+    if (use->freed && !secmpi_operator_free_later(use->native))
+      SECMPI_NATIVE(PMPI_Op_free(&use->native));
+  }
+  secmpi_type_release(use->type);
+}
+
+void secmpi_operator_apply(const secmpi_operator *use, const void *in, void *inout, int64_t count) {
+  if (use->user)
+    secmpi_unlock();
+  for (int64_t first = 0; first < count; first += INT_MAX) {
+    int64_t offset = first * use->type->extent;
+    SECMPI_NATIVE(PMPI_Reduce_local(secmpi_address(in, offset), secmpi_address(inout, offset),
+                                    (int)SECMPI_MIN(count - first, INT_MAX), use->type->native,
+                                    use->native));
+  }
+  if (use->user)
+    secmpi_lock();
+}

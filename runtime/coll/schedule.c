@@ -1,0 +1,164 @@
+/* Writing a schedule. execute.c runs it. */
+#include "coll/schedule.h"
+
+#include "base/log.h"
+#include "p2p/scratch.h"
+
+#include <limits.h>
+#include <string.h>
+
+secmpi_schedule *secmpi_schedule_new(secmpi_comm *comm, bool persistent) {
+  /* Field by field: clearing the whole would cost more than a short collective's list. */
+  secmpi_schedule *schedule = secmpi_scratch_alloc(sizeof *schedule);
+  schedule->rank = comm->rank;
+  schedule->size = comm->local->size;
+  schedule->remote_size = comm->remote->size;
+  schedule->sends_empty = false;
+  schedule->reduction.type = NULL;
+  schedule->comm = secmpi_comm_hold(comm);
+  schedule->tag = persistent ? SECMPI_COLL_TAGS + (int)(comm->persistent_made++ % SECMPI_COLL_TAGS)
+                             : secmpi_coll_next_tag(comm);
+  schedule->owns = false;
+  schedule->steps = schedule->first_steps;
+  schedule->transfers = schedule->first_transfers;
+  schedule->step_count = schedule->transfer_count = schedule->first_unawaited = 0;
+  schedule->step_capacity = SECMPI_FIRST_STEPS;
+  schedule->transfer_capacity = SECMPI_FIRST_TRANSFERS;
+  return schedule;
+}
+
+static secmpi_span hold(secmpi_schedule *schedule, secmpi_span data) {
+  if (data.type) {
+    secmpi_type_hold(data.type);
+    schedule->owns = true;
+  }
+  return data;
+}
+
+static void release(const secmpi_span *data) {
+  if (data->type)
+    secmpi_type_release(data->type);
+}
+
+static void release_owned(secmpi_schedule *schedule) {
+  for (int i = 0; i < schedule->step_count; i++) {
+    const secmpi_step *step = &schedule->steps[i];
+    if (step->kind == SECMPI_STEP_OWN) {
+      secmpi_scratch_free(step->to.at, step->to.bytes);
+    } else if (step->kind == SECMPI_STEP_START) {
+      release(&schedule->transfers[step->ticket].data);
+    } else if (step->kind == SECMPI_STEP_COPY) {
+      release(&step->from);
+      release(&step->to);
+    }
+  }
+}
+
+void secmpi_schedule_free(secmpi_schedule *schedule) {
+  if (schedule->owns)
+    release_owned(schedule);
+  if (schedule->reduction.type)
+    secmpi_operator_release(&schedule->reduction);
+  if (schedule->steps != schedule->first_steps)
+    secmpi_scratch_free(schedule->steps, (size_t)schedule->step_capacity * sizeof(secmpi_step));
+  if (schedule->transfers != schedule->first_transfers)
+    secmpi_scratch_free(schedule->transfers,
+                        (size_t)schedule->transfer_capacity * sizeof(secmpi_transfer));
+  secmpi_comm_release(schedule->comm);
+  secmpi_scratch_free(schedule, sizeof *schedule);
+}
+
+__attribute__((noinline)) static void *grow(void *items, const void *first, int *capacity,
+                                            size_t item_bytes) {
+  if (*capacity > INT_MAX / 2)
+    secmpi_fatal("a collective needs more than %d steps", *capacity);
+  size_t bytes = (size_t)*capacity * item_bytes;
+  void *larger = memcpy(secmpi_scratch_alloc(2 * bytes), items, bytes);
+  if (items != first)
+    secmpi_scratch_free(items, bytes);
+  *capacity *= 2;
+  return larger;
+}
+
+static inline secmpi_step *add_step(secmpi_schedule *schedule, secmpi_step_kind kind) {
+  if (SECMPI_UNLIKELY(schedule->step_count == schedule->step_capacity))
+    schedule->steps =
+        grow(schedule->steps, schedule->first_steps, &schedule->step_capacity, sizeof(secmpi_step));
+  secmpi_step *step = &schedule->steps[schedule->step_count++];
+  step->kind = kind;
+  return step;
+}
+
+static inline secmpi_ticket add_transfer(secmpi_schedule *schedule, int peer, secmpi_span data,
+                                         bool receives) {
+  if (peer == SECMPI_NOBODY || (!data.bytes && !schedule->sends_empty))
+    return SECMPI_NO_TICKET;
+  if (SECMPI_UNLIKELY(schedule->transfer_count == schedule->transfer_capacity))
+    schedule->transfers = grow(schedule->transfers, schedule->first_transfers,
+                               &schedule->transfer_capacity, sizeof(secmpi_transfer));
+  secmpi_ticket ticket = schedule->transfer_count++;
+  secmpi_transfer *transfer = &schedule->transfers[ticket];
+  transfer->schedule = schedule;
+  transfer->data = hold(schedule, data);
+  /* The two groups of an intercommunicator share no process, so one context serves both. */
+  transfer->peer = peer < schedule->size
+                       ? secmpi_members_world(schedule->comm->local, peer)
+                       : secmpi_members_world(schedule->comm->remote, peer - schedule->size);
+  transfer->flags = 0;
+  transfer->receives = receives;
+  transfer->awaited = false;
+  add_step(schedule, SECMPI_STEP_START)->ticket = ticket;
+  return ticket;
+}
+
+secmpi_ticket secmpi_schedule_send(secmpi_schedule *schedule, int peer, secmpi_span data) {
+  return add_transfer(schedule, peer, data, false);
+}
+
+secmpi_ticket secmpi_schedule_receive(secmpi_schedule *schedule, int peer, secmpi_span data) {
+  return add_transfer(schedule, peer, data, true);
+}
+
+void secmpi_schedule_wait(secmpi_schedule *schedule, secmpi_ticket ticket) {
+  if (ticket == SECMPI_NO_TICKET || schedule->transfers[ticket].awaited)
+    return;
+  schedule->transfers[ticket].awaited = true;
+  add_step(schedule, SECMPI_STEP_WAIT)->ticket = ticket;
+}
+
+void secmpi_schedule_wait_all(secmpi_schedule *schedule) {
+  while (schedule->first_unawaited < schedule->transfer_count)
+    secmpi_schedule_wait(schedule, schedule->first_unawaited++);
+}
+
+void secmpi_schedule_exchange(secmpi_schedule *schedule, int to, secmpi_span out, int from,
+                              secmpi_span in) {
+  /* The send goes first: the peer is waiting for it, and nothing is matched before the wait. */
+  secmpi_schedule_send(schedule, to, out);
+  secmpi_schedule_receive(schedule, from, in);
+  secmpi_schedule_wait_all(schedule);
+}
+
+void secmpi_schedule_copy(secmpi_schedule *schedule, secmpi_span from, secmpi_span to) {
+  if (!from.bytes || (from.at == to.at && from.type == to.type))
+    return;
+  secmpi_step *step = add_step(schedule, SECMPI_STEP_COPY);
+  step->from = hold(schedule, from);
+  step->to = hold(schedule, to);
+}
+
+void secmpi_schedule_reduce(secmpi_schedule *schedule, const void *in, void *inout, int64_t count) {
+  if (!count)
+    return;
+  secmpi_step *step = add_step(schedule, SECMPI_STEP_REDUCE);
+  step->in = in;
+  step->inout = inout;
+  step->count = count;
+}
+
+uint8_t *secmpi_schedule_temporary(secmpi_schedule *schedule, uint64_t bytes) {
+  void *block = secmpi_scratch_alloc(bytes);
+  add_step(schedule, SECMPI_STEP_OWN)->to = secmpi_span_bytes(block, bytes);
+  schedule->owns = true;
+  return block;
+}

@@ -1,0 +1,125 @@
+/* A collective as one rank sees it: a straight list of steps that start a send or a receive, wait
+ * for one, copy or reduce. An algorithm only writes the list, so the same code serves the blocking,
+ * non-blocking and persistent forms. */
+#ifndef SECMPI_COLL_SCHEDULE_H
+#define SECMPI_COLL_SCHEDULE_H
+
+#include "coll/operator.h"
+#include "coll/pattern.h"
+#include "coll/span.h"
+#include "p2p/request.h"
+
+typedef struct secmpi_schedule secmpi_schedule;
+
+/* Names a send or a receive of a schedule. */
+typedef int secmpi_ticket;
+enum { SECMPI_NO_TICKET = -1 };
+
+typedef struct {
+  secmpi_op op;
+  secmpi_schedule *schedule;
+  secmpi_span data;
+  void *packed; /* while typed data is under way */
+  int peer;     /* a world rank */
+  uint8_t flags;
+  bool receives;
+  bool awaited; /* the list has its wait */
+} secmpi_transfer;
+
+typedef enum {
+  SECMPI_STEP_START,
+  SECMPI_STEP_WAIT,
+  SECMPI_STEP_COPY,
+  SECMPI_STEP_REDUCE,
+  SECMPI_STEP_OWN, /* does nothing: `to` is a temporary to free with the schedule */
+} secmpi_step_kind;
+
+typedef struct {
+  secmpi_step_kind kind;
+  union {
+    secmpi_ticket ticket;
+    struct {
+      secmpi_span from, to;
+    };
+    struct {
+      const void *in;
+      void *inout;
+      int64_t count;
+    };
+  };
+} secmpi_step;
+
+/* Enough for a scalar Allreduce on 128 ranks. Longer lists move to larger storage. */
+enum { SECMPI_FIRST_STEPS = 56, SECMPI_FIRST_TRANSFERS = 16 };
+
+struct secmpi_schedule {
+  /* For algorithms. */
+  int rank, size;            /* in the local group */
+  int remote_size;           /* `size`, on an intracommunicator */
+  bool sends_empty;          /* otherwise both ends leave an empty message out */
+  secmpi_operator reduction; /* its type is NULL if there is none */
+  secmpi_comm *comm;
+
+  /* The rest is for schedule.c and execute.c. */
+  int tag;
+  bool owns; /* temporaries, or holds on types */
+  secmpi_step *steps;
+  secmpi_transfer *transfers;
+  int step_count, step_capacity, transfer_count, transfer_capacity;
+  secmpi_ticket first_unawaited;
+
+  int next_step;
+  int error;                /* an MPI error class */
+  secmpi_transfer *blocker; /* whose end resumes the list */
+  secmpi_op *done;          /* told of the end in place of `request` */
+  secmpi_request request;
+
+  secmpi_step first_steps[SECMPI_FIRST_STEPS];
+  secmpi_transfer first_transfers[SECMPI_FIRST_TRANSFERS];
+};
+
+/* Counts as one collective on `comm`. A persistent one keeps the tag that it gets here, so ranks
+ * may start several in different orders. */
+secmpi_schedule *secmpi_schedule_new(secmpi_comm *comm, bool persistent);
+
+/* May drop the lock for a while. */
+void secmpi_schedule_free(secmpi_schedule *schedule);
+
+/* Each of these three takes the schedule over. Running it returns an MPI error class. */
+int secmpi_schedule_run(secmpi_schedule *schedule);
+MPI_Request secmpi_schedule_request(secmpi_schedule *schedule, bool persistent);
+void secmpi_schedule_launch(secmpi_schedule *schedule, secmpi_op *done);
+
+/* A peer is a rank of the local group, SECMPI_NOBODY, or this for a rank of the remote group. */
+static inline int secmpi_remote(const secmpi_schedule *schedule, int rank) {
+  return schedule->size + rank;
+}
+
+/* The data must be left alone until the wait. */
+secmpi_ticket secmpi_schedule_send(secmpi_schedule *schedule, int peer, secmpi_span data);
+secmpi_ticket secmpi_schedule_receive(secmpi_schedule *schedule, int peer, secmpi_span data);
+
+/* Accepts SECMPI_NO_TICKET, and a ticket that has been waited for. */
+void secmpi_schedule_wait(secmpi_schedule *schedule, secmpi_ticket ticket);
+void secmpi_schedule_wait_all(secmpi_schedule *schedule);
+
+/* Sends, receives, and waits for everything. */
+void secmpi_schedule_exchange(secmpi_schedule *schedule, int to, secmpi_span out, int from,
+                              secmpi_span in);
+
+/* Does nothing if both are the same data. */
+void secmpi_schedule_copy(secmpi_schedule *schedule, secmpi_span from, secmpi_span to);
+
+/* inout = in op inout. */
+void secmpi_schedule_reduce(secmpi_schedule *schedule, const void *in, void *inout, int64_t count);
+
+/* Storage that lasts as long as the schedule. */
+uint8_t *secmpi_schedule_temporary(secmpi_schedule *schedule, uint64_t bytes);
+
+/* Where the packed form of `data` can lie: `data` itself, or a temporary. Copies nothing. */
+static inline secmpi_span secmpi_schedule_flat(secmpi_schedule *schedule, secmpi_span data) {
+  return data.type ? secmpi_span_bytes(secmpi_schedule_temporary(schedule, data.bytes), data.bytes)
+                   : data;
+}
+
+#endif

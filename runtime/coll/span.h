@@ -1,0 +1,66 @@
+/* The data that a collective names: one run of elements, or one such run for each rank. */
+#ifndef SECMPI_COLL_SPAN_H
+#define SECMPI_COLL_SPAN_H
+
+#include "p2p/datatype.h"
+
+#include <stddef.h>
+
+typedef struct {
+  void *at;
+  uint64_t bytes;    /* when packed */
+  secmpi_type *type; /* NULL if the packed bytes lie at `at` */
+} secmpi_span;
+
+static inline secmpi_span secmpi_span_bytes(const void *at, uint64_t bytes) {
+  return (secmpi_span){(void *)at, bytes, NULL};
+}
+
+/* A NULL type stands for bytes. */
+static inline secmpi_span secmpi_span_of(const void *buffer, int64_t count, secmpi_type *type) {
+  if (!type)
+    return secmpi_span_bytes(buffer, (uint64_t)count);
+  uint64_t bytes = (uint64_t)count * (uint64_t)type->size;
+  if (secmpi_type_contiguous(type, count))
+    return secmpi_span_bytes(secmpi_type_start(type, buffer), bytes);
+  return (secmpi_span){(void *)buffer, bytes, type};
+}
+
+/* An array of int, MPI_Aint or MPI_Count. */
+typedef struct {
+  const void *values;
+  size_t width;
+} secmpi_numbers;
+
+#define SECMPI_NUMBERS(array) ((secmpi_numbers){(array), sizeof *(array)})
+
+static inline int64_t secmpi_numbers_at(secmpi_numbers numbers, int index) {
+  typedef int64_t __attribute__((may_alias)) wide; /* long or long long */
+  return numbers.width == sizeof(int) ? ((const int *)numbers.values)[index]
+                                      : ((const wide *)numbers.values)[index];
+}
+
+/* Equal blocks of `count` elements end to end, unless there are `counts` and `offsets`. Offsets are
+ * in extents of `type`, or in bytes if each block has its own of `types`. */
+typedef struct {
+  const void *buffer;
+  int64_t count;
+  secmpi_type *type;
+  secmpi_numbers counts, offsets;
+  const MPI_Datatype *types;
+} secmpi_blocks;
+
+static inline bool secmpi_blocks_equal(const secmpi_blocks *blocks) {
+  return !blocks->counts.values;
+}
+
+secmpi_span secmpi_blocks_at(const secmpi_blocks *blocks, int index);
+
+/* `count` equal blocks, from block `first` on, as one. */
+secmpi_span secmpi_blocks_run(const secmpi_blocks *blocks, int first, int count);
+
+/* The packed size of the first `count` blocks together, and of the largest of them. */
+uint64_t secmpi_blocks_total(const secmpi_blocks *blocks, int count);
+uint64_t secmpi_blocks_largest(const secmpi_blocks *blocks, int count);
+
+#endif
