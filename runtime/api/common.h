@@ -18,6 +18,9 @@
  * __func__ of a secmpi_api_* function, or the name of an MPI function. */
 int secmpi_api_raise(MPI_Comm comm, int error, const char *body) __attribute__((cold));
 
+/* Prints which call failed, ahead of a fatal handler: the MPI library's own message cannot tell. */
+void secmpi_api_name_error(int error, const char *body) __attribute__((cold));
+
 /* Drops the lock, and raises `error` if it is one. */
 static inline int secmpi_api_leave(MPI_Comm comm, int error, const char *body) {
   secmpi_unlock();

@@ -12,7 +12,7 @@ typedef struct secmpi_list {
 
 /* The body may remove `link`, and no other item. */
 #define SECMPI_LIST_FOR_EACH(link, list)                                                           \
-  for (secmpi_list *(link) = (list)->next, *following = (link)->next; (link) != (list);            \
+  for (secmpi_list * (link) = (list)->next, *following = (link)->next; (link) != (list);           \
        (link) = following, following = (link)->next)
 
 static inline void secmpi_list_init(secmpi_list *list) {

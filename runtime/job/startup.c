@@ -19,13 +19,16 @@ static void abort_job(void) {
 }
 
 void secmpi_startup_check_time(void) {
+  /* A rank whose settings were bad has none, and must still reach the others to say so. */
+  double timeout = secmpi_settings.init_timeout > 0 ? secmpi_settings.init_timeout : 120;
   /* Higher ranks are more patient, so that the first to give up ends the job before they speak. */
-  double patience = secmpi_settings.init_timeout + log2(secmpi_job.rank + 1.0) * 1.5;
+  double patience = timeout + log2(secmpi_job.rank + 1.0) * 1.5;
   if ((double)(secmpi_clock_ns() - began) > patience * 1e9)
-    secmpi_fatal("start-up timed out after %g s on rank %d: some rank runs without secmpi or cannot "
-                 "be reached. Link every program of the job with secmpi or start it with "
-                 "`secmpi run`; SECMPI_INIT_TIMEOUT sets the limit",
-                 secmpi_settings.init_timeout, secmpi_job.rank);
+    secmpi_fatal(
+        "start-up timed out after %g s on rank %d: some rank runs without secmpi or cannot "
+        "be reached. Link every program of the job with secmpi or start it with "
+        "`secmpi run`; SECMPI_INIT_TIMEOUT sets the limit",
+        timeout, secmpi_job.rank);
 }
 
 int secmpi_startup_wait(MPI_Request *request, MPI_Status *status) {
@@ -51,6 +54,7 @@ void secmpi_startup_begin(void) {
   int found;
   int *tag_limit;
   began = secmpi_clock_ns();
+  secmpi_job.starting = true;
   secmpi_log_set_abort_hook(abort_job);
   SECMPI_NATIVE(PMPI_Comm_rank(MPI_COMM_WORLD, &secmpi_job.rank));
   SECMPI_NATIVE(PMPI_Comm_size(MPI_COMM_WORLD, &secmpi_job.size));
@@ -69,6 +73,10 @@ void secmpi_startup_agree(secmpi_result mine) {
   SECMPI_NATIVE(
       PMPI_Iallreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, secmpi_job.chunks, &request));
   SECMPI_NATIVE(secmpi_startup_wait(&request, MPI_STATUS_IGNORE));
+  secmpi_startup_conclude(mine, first);
+}
+
+void secmpi_startup_conclude(secmpi_result mine, int first) {
   if (first == INT_MAX && !mine.error)
     return;
   if (first != secmpi_job.rank)

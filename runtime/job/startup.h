@@ -17,4 +17,7 @@ int secmpi_startup_wait(MPI_Request *request, MPI_Status *status);
  * job ends. The exchange is not sealed: forging it can only hide or cause a message. */
 void secmpi_startup_agree(secmpi_result mine);
 
+/* The same, once the ranks know the lowest that failed, or INT_MAX. */
+void secmpi_startup_conclude(secmpi_result mine, int first);
+
 #endif

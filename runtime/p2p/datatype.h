@@ -11,7 +11,7 @@ typedef struct {
   int64_t size, extent, true_lb, true_extent;
   bool predefined;
   bool dense; /* one element, as it lies from true_lb on, is its own packed form */
-  bool freed; /* by the program, while held */
+  int frees;  /* calls of MPI_Type_free that were put off */
   int holds;
 } secmpi_type;
 

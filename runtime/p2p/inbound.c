@@ -151,7 +151,7 @@ static void finish(inbound *transfer) {
 
 bool secmpi_inbound_advance(void) {
   bool moved = false;
-  SECMPI_LIST_FOR_EACH(link, &secmpi_inbounds) {
+  SECMPI_LIST_FOR_EACH (link, &secmpi_inbounds) {
     inbound *transfer = SECMPI_CONTAINER_OF(link, inbound, link);
     moved |= collect_opened(transfer);
     if (transfer->granted < transfer->range.count) {

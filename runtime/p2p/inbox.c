@@ -65,7 +65,7 @@ static bool post_slot(void) {
 static void deliver_filled(void) {
   bool behind_unfinished = false;
   unsigned unseen = filled;
-  SECMPI_LIST_FOR_EACH(link, &in_use) {
+  SECMPI_LIST_FOR_EACH (link, &in_use) {
     slot *used = SECMPI_CONTAINER_OF(link, slot, link);
     if (!used->filled) {
       behind_unfinished = true;
@@ -106,7 +106,7 @@ bool secmpi_inbox_poll(void) {
 }
 
 static void free_slots(secmpi_list *slots, bool posted) {
-  SECMPI_LIST_FOR_EACH(link, slots) {
+  SECMPI_LIST_FOR_EACH (link, slots) {
     slot *unused = SECMPI_CONTAINER_OF(link, slot, link);
     if (posted && !unused->filled) {
       SECMPI_NATIVE(PMPI_Cancel(&unused->request));

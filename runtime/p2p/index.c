@@ -9,7 +9,7 @@ void secmpi_index_grow(secmpi_index *index) {
   for (size_t i = 0; i < index->capacity; i++)
     secmpi_list_init(&index->buckets[i]);
   for (size_t i = 0; i < old.capacity; i++) {
-    SECMPI_LIST_FOR_EACH(link, &old.buckets[i]) {
+    SECMPI_LIST_FOR_EACH (link, &old.buckets[i]) {
       const secmpi_entry *entry = SECMPI_CONTAINER_OF(link, secmpi_entry, link);
       secmpi_list_append(secmpi_index_bucket(index, entry->key), link);
     }

@@ -94,7 +94,7 @@ void secmpi_arrival_free(secmpi_arrival *arrival) {
 }
 
 static secmpi_arrival *search(secmpi_envelope from, unsigned pattern) {
-  SECMPI_LIST_FOR_EACH(link, &arrivals) {
+  SECMPI_LIST_FOR_EACH (link, &arrivals) {
     secmpi_arrival *arrival = SECMPI_CONTAINER_OF(link, secmpi_arrival, order);
     secmpi_envelope seen = seen_as(arrival->envelope, pattern);
     if (seen.context == from.context && seen.peer == from.peer && seen.tag == from.tag)
@@ -111,7 +111,7 @@ secmpi_arrival *secmpi_arrival_find(secmpi_envelope from) {
     return search(from, pattern);
   if (!(indexed_patterns >> pattern & 1)) {
     indexed_patterns |= 1U << pattern;
-    SECMPI_LIST_FOR_EACH(link, &arrivals) {
+    SECMPI_LIST_FOR_EACH (link, &arrivals) {
       index_arrival(SECMPI_CONTAINER_OF(link, secmpi_arrival, order), pattern);
     }
   }
@@ -137,7 +137,7 @@ uint64_t secmpi_arrival_length(const secmpi_arrival *arrival) {
 }
 
 void secmpi_match_stop(void) {
-  SECMPI_LIST_FOR_EACH(link, &arrivals) {
+  SECMPI_LIST_FOR_EACH (link, &arrivals) {
     secmpi_arrival *arrival = SECMPI_CONTAINER_OF(link, secmpi_arrival, order);
     secmpi_arrival_claim(arrival);
     secmpi_arrival_free(arrival);

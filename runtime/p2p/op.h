@@ -1,5 +1,6 @@
-/* The engine's interface: sealed sends and receives of contiguous bytes between world ranks, matched
- * by MPI's rules. Point-to-point calls, collectives and one-sided calls are all built on it. */
+/* The engine's interface: sealed sends and receives of contiguous bytes between world ranks,
+ * matched by MPI's rules. Point-to-point calls, collectives and one-sided calls are all built on
+ * it. */
 #ifndef SECMPI_P2P_OP_H
 #define SECMPI_P2P_OP_H
 

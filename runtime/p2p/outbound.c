@@ -15,7 +15,8 @@ enum { POSTED_BYTES = 1 << 20, POSTED_MIN = 2, POSTED_MAX = 32 };
 enum { HEAD_START_BYTES = 128 << 10 };
 
 /* A granted chunk has a receive posted for it, so it always leaves and frees its staging. Chunks
- * sealed ahead of their grant may wait for ever, so they draw on a budget that nothing waits for. */
+ * sealed ahead of their grant may wait for ever, so they draw on a budget that nothing waits for.
+ */
 static secmpi_budget granted_budget = {.limit = 8 << 20};
 static secmpi_budget ahead_budget = {.limit = 4 << 20};
 
@@ -124,7 +125,7 @@ static bool advance(outbound *transfer, bool *may_seal) {
 bool secmpi_outbound_advance(void) {
   bool moved = false;
   bool may_seal = true;
-  SECMPI_LIST_FOR_EACH(link, &secmpi_outbounds) {
+  SECMPI_LIST_FOR_EACH (link, &secmpi_outbounds) {
     moved |= advance(SECMPI_CONTAINER_OF(link, outbound, link), &may_seal);
   }
   return moved;
@@ -174,7 +175,7 @@ unsigned secmpi_outbound_count(secmpi_link link) {
 }
 
 static void drop_all(secmpi_list *transfers) {
-  SECMPI_LIST_FOR_EACH(link, transfers) {
+  SECMPI_LIST_FOR_EACH (link, transfers) {
     outbound *transfer = SECMPI_CONTAINER_OF(link, outbound, link);
     while (!secmpi_list_empty(&transfer->staged)) {
       secmpi_stage *stage = secmpi_stage_first_done(&transfer->staged);

@@ -50,7 +50,7 @@ static void record_left(secmpi_pending *pending, const MPI_Status *status) {
     secmpi_op_settle(staged->debtor);
   secmpi_scratch_free(staged, staged->size);
   if (was_full) {
-    SECMPI_LIST_FOR_EACH(link, &stalled) {
+    SECMPI_LIST_FOR_EACH (link, &stalled) {
       if (in_flight >= STAGING_TOTAL)
         break;
       flush(SECMPI_CONTAINER_OF(link, secmpi_peer, stalled));

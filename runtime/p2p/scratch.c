@@ -72,7 +72,7 @@ void *secmpi_scratch_alloc(size_t bytes) {
 
 /* Makes room by dropping what earlier phases of the program left, largest first. */
 __attribute__((noinline)) static void shrink_to(size_t limit) {
-  for (unsigned class = CLASSES; class-- && kept_bytes > limit;)
+  for (unsigned class = CLASSES; class --&&kept_bytes > limit;)
     while (kept[class] && kept_bytes > limit)
       give_back(reuse(class), size_of(class));
 }

@@ -1,0 +1,53 @@
+#include "p2p/buffered.h"
+
+#include "base/memory.h"
+#include "p2p/progress.h"
+#include "p2p/scratch.h"
+
+typedef struct {
+  secmpi_op op;
+  _Alignas(64) uint8_t bytes[];
+} copy;
+
+static uint64_t attached, used, copies;
+
+static void copy_left(secmpi_op *op) {
+  used -= op->length;
+  copies--;
+  secmpi_scratch_free(SECMPI_CONTAINER_OF(op, copy, op), sizeof(copy) + op->length);
+}
+
+/* Open MPI needs no buffer for what it sends at once, and programs have come to rely on that. */
+static bool fits(uint64_t bytes) {
+  return bytes <= SECMPI_RECORD_PAYLOAD_MAX || used + bytes <= attached;
+}
+
+int secmpi_buffered_send(secmpi_envelope to, const secmpi_type *type, const void *buffer,
+                         int64_t count, const secmpi_plan *plan) {
+  uint64_t bytes = (uint64_t)count * (uint64_t)type->size;
+  if (!fits(bytes))
+    secmpi_progress();
+  if (!fits(bytes))
+    return MPI_ERR_BUFFER;
+  copy *made = secmpi_scratch_alloc(sizeof *made + bytes);
+  secmpi_type_pack(type, buffer, count, made->bytes);
+  used += bytes;
+  copies++;
+  made->op.on_done = NULL;
+  secmpi_op_send(&made->op, to, made->bytes, bytes, SECMPI_OP_BACKGROUND, plan);
+  if (made->op.done)
+    copy_left(&made->op);
+  else
+    made->op.on_done = copy_left;
+  return MPI_SUCCESS;
+}
+
+void secmpi_buffered_attach(uint64_t bytes) {
+  attached = bytes;
+}
+
+void secmpi_buffered_detach(void) {
+  while (copies)
+    secmpi_progress_turn();
+  attached = 0;
+}

@@ -1,0 +1,17 @@
+/* Buffered sends. The copies live in our own storage; the attached buffer only sets their limit. */
+#ifndef SECMPI_P2P_BUFFERED_H
+#define SECMPI_P2P_BUFFERED_H
+
+#include "p2p/datatype.h"
+#include "p2p/op.h"
+
+/* Copies the data and returns. MPI_ERR_BUFFER if the attached buffer could not hold it. */
+int secmpi_buffered_send(secmpi_envelope to, const secmpi_type *type, const void *buffer,
+                         int64_t count, const secmpi_plan *plan);
+
+void secmpi_buffered_attach(uint64_t bytes);
+
+/* Waits until every copy has left. */
+void secmpi_buffered_detach(void);
+
+#endif

@@ -1,0 +1,103 @@
+#include "p2p/transfer.h"
+
+#include "base/memory.h"
+#include "p2p/buffered.h"
+#include "p2p/progress.h"
+#include "p2p/scratch.h"
+
+static uint64_t bytes_of(const secmpi_order *order) {
+  return (uint64_t)order->count * (uint64_t)order->type->size;
+}
+
+static void *stage(secmpi_transfer *transfer) {
+  const secmpi_order *order = &transfer->order;
+  if (SECMPI_LIKELY(secmpi_type_contiguous(order->type, order->count) &&
+                    order->mode != SECMPI_MODE_COPIED))
+    return secmpi_type_start(order->type, order->buffer);
+  transfer->staged = secmpi_scratch_alloc(bytes_of(order));
+  if (order->mode != SECMPI_MODE_RECEIVE)
+    secmpi_type_pack(order->type, order->buffer, order->count, transfer->staged);
+  return transfer->staged;
+}
+
+int secmpi_transfer_start(secmpi_transfer *transfer, unsigned flags) {
+  const secmpi_order *order = &transfer->order;
+  secmpi_op *op = &transfer->op;
+  op->on_done = NULL;
+  transfer->staged = NULL;
+  if (SECMPI_UNLIKELY(order->rank == MPI_PROC_NULL)) {
+    secmpi_op_defer(op);
+    return MPI_SUCCESS;
+  }
+  secmpi_envelope envelope = secmpi_transfer_source(order->comm, order->rank, order->tag);
+  if (order->mode == SECMPI_MODE_RECEIVE) {
+    if (SECMPI_UNLIKELY(order->claimed))
+      secmpi_op_receive_claimed(op, order->claimed, stage(transfer), bytes_of(order), 0);
+    else
+      secmpi_op_receive(op, envelope, stage(transfer), bytes_of(order), 0);
+    return MPI_SUCCESS;
+  }
+  if (SECMPI_UNLIKELY(order->mode == SECMPI_MODE_BUFFERED)) {
+    secmpi_op_defer(op);
+    return secmpi_buffered_send(envelope, order->type, order->buffer, order->count, order->plan);
+  }
+  if (order->mode == SECMPI_MODE_SYNCHRONOUS)
+    flags |= SECMPI_OP_SYNCHRONOUS;
+  secmpi_op_send(op, envelope, stage(transfer), bytes_of(order), flags, order->plan);
+  return MPI_SUCCESS;
+}
+
+static secmpi_outcome receive_outcome(const secmpi_transfer *transfer) {
+  const secmpi_order *order = &transfer->order;
+  const secmpi_op *op = &transfer->op;
+  secmpi_outcome outcome = SECMPI_EMPTY_OUTCOME;
+  if (SECMPI_UNLIKELY(op->cancelled)) {
+    outcome.cancelled = true;
+    return outcome;
+  }
+  uint64_t stored = SECMPI_MIN(op->length, op->capacity);
+  if (SECMPI_UNLIKELY(transfer->staged))
+    secmpi_type_unpack(order->type, transfer->staged, stored, order->buffer);
+  outcome.source = order->rank == MPI_ANY_SOURCE
+                       ? secmpi_members_rank(order->comm->remote, op->matched.peer)
+                       : order->rank;
+  outcome.tag = op->matched.tag;
+  outcome.error = stored < op->length ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
+#ifdef OPEN_MPI
+  outcome.bytes = op->length; /* as its own receives report a truncated message */
+#else
+  outcome.bytes = stored;
+#endif
+  return outcome;
+}
+
+secmpi_outcome secmpi_transfer_finish(secmpi_transfer *transfer) {
+  const secmpi_order *order = &transfer->order;
+  if (SECMPI_UNLIKELY(order->rank == MPI_PROC_NULL))
+    return SECMPI_NOBODY_OUTCOME;
+  secmpi_outcome outcome = order->mode == SECMPI_MODE_RECEIVE
+                               ? receive_outcome(transfer)
+                               : (secmpi_outcome){.source = order->comm->rank,
+                                                  .tag = order->tag,
+                                                  .bytes = bytes_of(order)};
+  if (SECMPI_UNLIKELY(transfer->staged))
+    secmpi_scratch_free(transfer->staged, bytes_of(order));
+  return outcome;
+}
+
+int secmpi_transfer_run(secmpi_transfer *transfers, int count, secmpi_outcome *outcome) {
+  int error = MPI_SUCCESS;
+  /* Another thread, or a callback, may free these while we wait. */
+  secmpi_comm *comm = secmpi_comm_hold(transfers->order.comm);
+  for (int i = 0; i < count; i++)
+    secmpi_type_hold(transfers[i].order.type);
+  for (int i = 0; i < count; i++)
+    error = secmpi_transfer_start(&transfers[i], 0);
+  for (int i = 0; i < count; i++) {
+    secmpi_progress_wait(&transfers[i].op);
+    *outcome = secmpi_transfer_finish(&transfers[i]);
+    secmpi_type_release(transfers[i].order.type);
+  }
+  secmpi_comm_release(comm);
+  return error == MPI_SUCCESS ? outcome->error : error;
+}
