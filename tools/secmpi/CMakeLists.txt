@@ -1,16 +1,20 @@
-pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET GLOBAL libelf)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson>=2.11)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(secmpi_command ${sources})
+# The checker is a library so that tests and fuzzers can call its parsers.
+file(GLOB checker_sources CONFIGURE_DEPENDS check/*.c)
+add_library(secmpi_checker STATIC ${checker_sources} image.c prefix.c preload.c text.c)
+target_include_directories(secmpi_checker PUBLIC .)
+target_compile_definitions(secmpi_checker PUBLIC
+  SECMPI_RUNTIME_FILE="$<TARGET_SONAME_FILE_NAME:secmpi_runtime>"
+  SECMPI_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
+target_link_libraries(secmpi_checker PUBLIC secmpi_layer PkgConfig::LIBELF PkgConfig::JANSSON)
+
+file(GLOB info_sources CONFIGURE_DEPENDS info*.c)
+add_executable(secmpi_command main.c keygen.c run.c ${info_sources})
 set_target_properties(secmpi_command PROPERTIES OUTPUT_NAME secmpi)
-target_compile_definitions(secmpi_command PRIVATE
-  SECMPI_RUNTIME_FILE="$<TARGET_SONAME_FILE_NAME:secmpi_runtime>")
-target_link_libraries(secmpi_command PRIVATE PkgConfig::LIBELF)
-foreach(layer base crypto model pool)
-  if(TARGET secmpi_${layer})
-    target_link_libraries(secmpi_command PRIVATE secmpi_${layer})
-  endif()
-endforeach()
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/info.c")
+target_link_libraries(secmpi_command PRIVATE
+  secmpi_checker secmpi_base secmpi_crypto secmpi_model secmpi_pool)
+if(info_sources)
   target_compile_definitions(secmpi_command PRIVATE SECMPI_HAVE_INFO)
 endif()

@@ -168,6 +168,11 @@ static secmpi_result read_parts(secmpi_image *image) {
 
 secmpi_result secmpi_image_read(secmpi_image *image, Elf *elf, const char *path) {
   *image = (secmpi_image){.path = secmpi_text_copy(path), .elf = elf};
+  struct stat status;
+  if (stat(path, &status) == 0) {
+    image->device = status.st_dev;
+    image->inode = status.st_ino;
+  }
   secmpi_result result = read_parts(image);
   if (result.error)
     secmpi_image_close(image);
@@ -194,13 +199,7 @@ secmpi_result secmpi_image_map(const char *path, Elf **elf) {
 secmpi_result secmpi_image_open(secmpi_image *image, const char *path) {
   Elf *elf = NULL;
   SECMPI_TRY(secmpi_image_map(path, &elf));
-  SECMPI_TRY(secmpi_image_read(image, elf, path));
-  struct stat status;
-  if (stat(path, &status) == 0) {
-    image->device = status.st_dev;
-    image->inode = status.st_ino;
-  }
-  return SECMPI_OK;
+  return secmpi_image_read(image, elf, path);
 }
 
 void secmpi_image_close(secmpi_image *image) {
@@ -217,6 +216,14 @@ bool secmpi_image_same_machine(const secmpi_image *a, const secmpi_image *b) {
          a->header.e_ident[EI_DATA] == b->header.e_ident[EI_DATA];
 }
 
+const char *secmpi_image_section_name(const secmpi_image *image, const GElf_Shdr *section) {
+  size_t names = 0;
+  const char *name = elf_getshdrstrndx(image->elf, &names) == 0
+                         ? elf_strptr(image->elf, names, section->sh_name)
+                         : NULL;
+  return name ? name : "";
+}
+
 bool secmpi_image_defines(const secmpi_image *image, const char *name) {
   for (size_t i = 0; i < image->symbol_count; i++)
     if (image->symbols[i].defined && strcmp(image->symbols[i].name, name) == 0)
@@ -224,8 +231,7 @@ bool secmpi_image_defines(const secmpi_image *image, const char *name) {
   return false;
 }
 
-/* A file that has both texts of a pair holds Open MPI, or MPICH or one of its offspring. They are
- * kept in two parts so that this command does not match itself. */
+/* The text comes in two parts so that this command does not find it in itself. */
 static bool has_text(const secmpi_image *image, const char *start, const char *end) {
   char *text = secmpi_text_format("%s%s", start, end);
   bool found = memmem(image->bytes, image->size, text, strlen(text)) != NULL;
@@ -242,7 +248,7 @@ bool secmpi_image_holds_mpi(const secmpi_image *image) {
     if (!image->symbols[i].defined && strcmp(name + (*name == 'P'), "MPI_Init") == 0)
       return false;
   }
-  return (has_text(image, "MPI_ERR_TRUNCATE", ": message truncated") &&
-          has_text(image, "ompi_mpi", "_init")) ||
-         (has_text(image, "MPIR_CVAR", "_BCAST") && has_text(image, "MPIR_Init", "_thread"));
+  /* Messages and variable names of Open MPI, and of MPICH and its offspring. */
+  return (has_text(image, "ompi_mpi", "_init: ") && has_text(image, "MPI_ERR", "_TRUNCATE")) ||
+         (has_text(image, "MPIR_CVAR", "_BCAST") && has_text(image, "MPIR_CVAR", "_ALLREDUCE"));
 }

@@ -47,6 +47,9 @@ void secmpi_image_close(secmpi_image *image);
 /* Whether one process can hold both. */
 bool secmpi_image_same_machine(const secmpi_image *a, const secmpi_image *b);
 
+/* "" if it has none. */
+const char *secmpi_image_section_name(const secmpi_image *image, const GElf_Shdr *section);
+
 bool secmpi_image_defines(const secmpi_image *image, const char *name);
 
 /* Whether the code of an MPI library is in this file, with or without its symbols. */

@@ -11,14 +11,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-char *secmpi_text_format(const char *format, ...) {
+char *secmpi_text_vformat(const char *format, va_list arguments) {
   char *text = NULL;
+  if (vasprintf(&text, format, arguments) < 0)
+    secmpi_fatal("out of memory");
+  return text;
+}
+
+char *secmpi_text_format(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  int length = vasprintf(&text, format, arguments);
+  char *text = secmpi_text_vformat(format, arguments);
   va_end(arguments);
-  if (length < 0)
-    secmpi_fatal("out of memory");
   return text;
 }
 
@@ -89,7 +93,51 @@ char *secmpi_path_folder(const char *path) {
 }
 
 char *secmpi_path_join(const char *folder, const char *path) {
-  return path[0] == '/' ? secmpi_text_copy(path) : secmpi_text_format("%s/%s", folder, path);
+  if (path[0] == '/')
+    return secmpi_text_copy(path);
+  return secmpi_text_format("%s%s%s", folder, secmpi_text_ends(folder, "/") ? "" : "/", path);
+}
+
+const char *secmpi_path_working_folder(void) {
+  static char *folder;
+  if (!folder && !(folder = getcwd(NULL, 0)))
+    folder = secmpi_text_copy("/");
+  return folder;
+}
+
+char *secmpi_path_absolute(const char *path) {
+  char *folder = secmpi_path_folder(path);
+  char *real = realpath(folder, NULL);
+  char *absolute = real ? secmpi_path_join(real, secmpi_path_name(path))
+                        : secmpi_path_join(secmpi_path_working_folder(), path);
+  free(real);
+  free(folder);
+  return absolute;
+}
+
+const char *secmpi_path_shown(const char *path) {
+  const char *folder = secmpi_path_working_folder();
+  size_t length = strlen(folder);
+  return secmpi_text_starts(path, folder) && path[length] == '/' ? path + length + 1 : path;
+}
+
+char *secmpi_path_relative(const char *folder, const char *path) {
+  size_t shared = 0;
+  for (size_t i = 0; path[i] && (path[i] == folder[i] || !folder[i]); i++) {
+    if (path[i] == '/')
+      shared = i;
+    if (!folder[i])
+      break;
+  }
+  if (!shared)
+    return secmpi_text_copy(path);
+  char *relative = secmpi_text_copy(path + shared + 1);
+  for (const char *at = folder + shared; (at = strchr(at, '/')); at++) {
+    char *longer = secmpi_text_format("../%s", relative);
+    free(relative);
+    relative = longer;
+  }
+  return relative;
 }
 
 char *secmpi_path_find_program(const char *name) {

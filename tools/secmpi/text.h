@@ -5,9 +5,11 @@
 
 #include "base/result.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 
 char *secmpi_text_format(const char *format, ...) SECMPI_PRINTF(1, 2);
+char *secmpi_text_vformat(const char *format, va_list arguments) SECMPI_PRINTF(1, 0);
 char *secmpi_text_copy(const char *text); /* NULL gives NULL */
 bool secmpi_text_starts(const char *text, const char *start);
 bool secmpi_text_ends(const char *text, const char *end);
@@ -35,6 +37,17 @@ char *secmpi_path_folder(const char *path);
 
 /* `path` itself if it is absolute. */
 char *secmpi_path_join(const char *folder, const char *path);
+
+const char *secmpi_path_working_folder(void);
+
+/* Resolves links in the folder but not in the name: libfoo.so.1 should not turn into its target. */
+char *secmpi_path_absolute(const char *path);
+
+/* Of an absolute path: the part after the working folder, or else all of it. */
+const char *secmpi_path_shown(const char *path);
+
+/* The way from one absolute path to another; `path` itself if they share only the root. */
+char *secmpi_path_relative(const char *folder, const char *path);
 
 /* The file that a shell would start for `name`, or NULL. */
 char *secmpi_path_find_program(const char *name);

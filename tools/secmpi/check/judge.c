@@ -1,0 +1,194 @@
+#include "check/judge.h"
+
+#include "base/memory.h"
+#include "check/usage.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Findings are placed in the file that the user named, and their messages say which part of it,
+ * or which of its libraries, is meant. */
+typedef struct {
+  secmpi_report *report;
+  const char *file;
+  const char *member;   /* of an archive, or NULL */
+  secmpi_usage *usages; /* in load order */
+  size_t count;
+  const secmpi_usage *runtime; /* or NULL */
+} hearing;
+
+static const char *title(const hearing *in, const secmpi_usage *usage) {
+  return in->member ? in->member : secmpi_path_name(usage->image->path);
+}
+
+static const secmpi_usage *provider_of(const hearing *in, const char *symbol) {
+  for (size_t i = 0; i < in->count; i++)
+    if (secmpi_usage_exports(&in->usages[i], symbol))
+      return &in->usages[i];
+  return NULL;
+}
+
+/* An import with an MPI-like name can well be a function of the program's own libraries. */
+static bool is_mpi_import(const hearing *in, const secmpi_mention *mention) {
+  if (mention->defined)
+    return false;
+  if (!mention->name.ambiguous && mention->name.class != SECMPI_CLASS_UNKNOWN)
+    return true;
+  const secmpi_usage *provider = provider_of(in, mention->name.symbol);
+  return provider ? provider->part != SECMPI_PART_PROGRAM : !mention->name.ambiguous;
+}
+
+static bool is_redefinition(const secmpi_mention *mention) {
+  const secmpi_name *name = &mention->name;
+  return mention->defined && !name->direct && !name->renamed && !name->ambiguous &&
+         name->class != SECMPI_CLASS_UNKNOWN;
+}
+
+static void judge_import(const hearing *in, const secmpi_usage *usage, const secmpi_name *name) {
+  const char *who = title(in, usage);
+  if (name->class == SECMPI_CLASS_UNKNOWN)
+    secmpi_report_add(in->report, SECMPI_RULE_UNKNOWN_MPI_FUNCTION, in->file, name->symbol,
+                      "%s calls %s, which secmpi does not know", who, name->symbol);
+  else if (name->direct)
+    secmpi_report_add(in->report, SECMPI_RULE_PMPI_CALL, in->file, name->symbol,
+                      "%s calls %s, which bypasses secmpi", who, name->symbol);
+  else if (name->class == SECMPI_CLASS_REFUSED)
+    secmpi_report_add(
+        in->report,
+        usage == in->usages ? SECMPI_RULE_REFUSED_CALL : SECMPI_RULE_LIBRARY_REFUSED_CALL, in->file,
+        name->function, "%s calls %s, which secmpi refuses", who, name->function);
+  else if (in->runtime && name->class == SECMPI_CLASS_SEALED &&
+           !secmpi_usage_exports(in->runtime, name->symbol))
+    secmpi_report_add(in->report, SECMPI_RULE_UNKNOWN_MPI_FUNCTION, in->file, name->symbol,
+                      "%s calls %s, for which the runtime has no entry", who, name->symbol);
+}
+
+/* The rules that hold for any code, linked or not. */
+static void judge_code(const hearing *in, const secmpi_usage *usage) {
+  const char *who = title(in, usage);
+  /* A library's definition that comes after the runtime's is never reached. */
+  bool displaces = usage == in->usages || (in->runtime && usage < in->runtime);
+  for (size_t i = 0; i < usage->count; i++) {
+    const secmpi_mention *mention = &usage->mentions[i];
+    if (mention->asked && is_mpi_import(in, mention))
+      judge_import(in, usage, &mention->name);
+    if (displaces && is_redefinition(mention))
+      secmpi_report_add(in->report, SECMPI_RULE_MPI_REDEFINED, in->file, mention->name.symbol,
+                        "%s has its own %s, which displaces secmpi's", who, mention->name.symbol);
+  }
+  for (size_t i = 0; i < usage->looked_up.count; i++)
+    secmpi_report_add(in->report, SECMPI_RULE_DLSYM_MPI, in->file, usage->looked_up.items[i],
+                      "%s calls dlsym and holds the name %s", who, usage->looked_up.items[i]);
+  if (usage->other_transport)
+    secmpi_report_add(in->report, SECMPI_RULE_OTHER_TRANSPORT, in->file, usage->other_transport,
+                      "%s uses %s, whose traffic secmpi does not encrypt", who,
+                      usage->other_transport);
+}
+
+static bool judge_static_mpi(const hearing *in, const secmpi_usage *usage) {
+  bool holds = usage == in->usages ? secmpi_image_holds_mpi(usage->image)
+                                   : secmpi_image_defines(usage->image, "PMPI_Init");
+  if (holds)
+    secmpi_report_add(in->report, SECMPI_RULE_STATIC_MPI, in->file, "",
+                      "%s has an MPI library linked into it, out of secmpi's reach",
+                      title(in, usage));
+  return holds;
+}
+
+/* The most telling call that only the runtime's presence would protect, or NULL. */
+static const secmpi_name *unprotected_call(const hearing *in, const secmpi_usage *usage) {
+  const secmpi_name *best = NULL;
+  int best_score = -1;
+  for (size_t i = 0; i < usage->count; i++) {
+    const secmpi_mention *mention = &usage->mentions[i];
+    const secmpi_name *name = &mention->name;
+    int score = 4 * !name->fortran + 2 * mention->asked + (name->class == SECMPI_CLASS_SEALED);
+    if (score > best_score && !name->direct && !name->renamed && secmpi_name_communicates(name) &&
+        is_mpi_import(in, mention)) {
+      best = name;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+void secmpi_judge_object(secmpi_report *report, const secmpi_image *object, const char *member,
+                         bool preloaded) {
+  secmpi_usage usage = secmpi_usage_find(object, true);
+  hearing in = {report, object->path, member, &usage, 1, NULL};
+  if (!judge_static_mpi(&in, &usage)) {
+    judge_code(&in, &usage);
+    const secmpi_name *call = preloaded ? NULL : unprotected_call(&in, &usage);
+    if (call && call->fortran)
+      secmpi_report_add(report, SECMPI_RULE_CHECK_THE_PROGRAM, in.file, member ? member : "",
+                        "%s calls %s from Fortran, which is protected at link time",
+                        title(&in, &usage), call->function);
+    else if (call)
+      secmpi_report_add(report, SECMPI_RULE_NO_PLUGIN, in.file, member ? member : "",
+                        "%s calls %s and was compiled without the plugin", title(&in, &usage),
+                        call->function);
+  }
+  secmpi_usage_free(&usage);
+}
+
+static void judge_without_runtime(const hearing *in) {
+  for (const secmpi_usage *usage = in->usages; usage < in->usages + in->count; usage++) {
+    const secmpi_name *call =
+        usage->part == SECMPI_PART_PROGRAM ? unprotected_call(in, usage) : NULL;
+    const secmpi_usage *provider = call ? provider_of(in, call->symbol) : NULL;
+    bool has_mpi = !provider;
+    for (size_t i = 0; call && i < in->count; i++)
+      has_mpi |= in->usages[i].part == SECMPI_PART_MPI;
+    /* Without an MPI library, the provider is a serial stand-in, which sends nothing. */
+    if (call && has_mpi) {
+      secmpi_report_add(in->report, SECMPI_RULE_NO_RUNTIME, in->file, "",
+                        "%s calls %s, and secmpi's runtime is not loaded", title(in, usage),
+                        call->function);
+      return;
+    }
+  }
+}
+
+static void judge_load_order(const hearing *in) {
+  const secmpi_usage *first_mpi = NULL;
+  const secmpi_usage *early = NULL;
+  for (const secmpi_usage *usage = in->usages; usage < in->usages + in->count; usage++) {
+    if (usage->part != SECMPI_PART_MPI)
+      continue;
+    bool is_core = secmpi_usage_exports(usage, "PMPI_Init");
+    if (!early && usage < in->runtime &&
+        (is_core || secmpi_usage_exports(usage, "mpi_init_") ||
+         secmpi_usage_exports(usage, "mpi_init_f08_")))
+      early = usage;
+    if (is_core && first_mpi)
+      secmpi_report_add(in->report, SECMPI_RULE_WRONG_MPI, in->file, "",
+                        "two MPI libraries would be loaded, %s and %s", title(in, first_mpi),
+                        title(in, usage));
+    else if (is_core)
+      first_mpi = usage;
+  }
+  if (early)
+    secmpi_report_add(in->report, SECMPI_RULE_RUNTIME_AFTER_MPI, in->file, "",
+                      "%s is loaded before %s, so the program stops at once", title(in, early),
+                      title(in, in->runtime));
+}
+
+void secmpi_judge_process(secmpi_report *report, const secmpi_process *process) {
+  secmpi_usage *usages = secmpi_alloc(process->count, sizeof *usages);
+  hearing in = {report, process->items[0].image.path, NULL, usages, process->count, NULL};
+  for (size_t i = 0; i < in.count; i++) {
+    usages[i] = secmpi_usage_find(&process->items[i].image, i == 0);
+    if (!in.runtime && usages[i].part == SECMPI_PART_RUNTIME)
+      in.runtime = &usages[i];
+  }
+  for (size_t i = 0; i < in.count; i++)
+    if (usages[i].part == SECMPI_PART_PROGRAM && !judge_static_mpi(&in, &usages[i]))
+      judge_code(&in, &usages[i]);
+  if (in.runtime)
+    judge_load_order(&in);
+  else
+    judge_without_runtime(&in);
+  for (size_t i = 0; i < in.count; i++)
+    secmpi_usage_free(&usages[i]);
+  free(usages);
+}
