@@ -4,6 +4,7 @@ project(secmpi VERSION 0.1.0 DESCRIPTION "Encrypted traffic for unmodified MPI p
 option(SECMPI_BUILD_PLUGIN "Build the Clang plugin" ON)
 option(SECMPI_BUILD_EXAMPLES "Build the examples" ON)
 option(SECMPI_BUILD_TESTS "Build the tests" ON)
+option(SECMPI_NATIVE_CIPHER "Build the AES-GCM in x86-64 intrinsics, beside OpenSSL's" ON)
 option(SECMPI_WERROR "Treat compiler warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")

@@ -1,28 +1,75 @@
+/* Sends each message to a back end, and cleans up after it. */
 #include "crypto/aead.h"
 
 #include "base/log.h"
+#include "crypto/choice.h"
 #include "crypto/evp.h"
+#include "crypto/library.h"
+#include "crypto/native/gcm.h"
 #include "crypto/secret.h"
 
+#include <string.h>
+
+/* GCM's own limit: beyond it the 32-bit counter would repeat. */
+#define LONGEST_MESSAGE ((UINT64_C(1) << 36) - 32)
+
+/* A forked child sees zeros here. That rules out the native back end, and the way to OpenSSL
+ * checks for it, so the fast path needs no test of its own. */
 struct secmpi_aead {
+  size_t native_below; /* 0, or more than SECMPI_GCM_SHORT_MAX */
   secmpi_evp_key evp;
+  secmpi_gcm_key gcm;
 };
 
-/* In secret storage, so false in a forked child, whose keys would derive from a zeroed secret. */
-static bool *set_up;
+/* Written by secmpi_aead_setup alone. */
+static const secmpi_gcm_loop *loop; /* NULL if the native back end must not run */
+static size_t native_below;
+static bool
+    *set_up; /* in secret storage: a forked child's keys would derive from a zeroed secret */
 
-secmpi_result secmpi_aead_setup(secmpi_cipher wanted) {
+_Noreturn static void refuse_forked_child(void) {
+  secmpi_fatal("a forked child cannot use MPI: it does not inherit the job's keys");
+}
+
+static secmpi_result try_native(secmpi_cipher wanted) {
+  static const uint8_t trial_key[SECMPI_KEY_BYTES + 1] = "This key seals no user's message";
+  secmpi_aead *native = secmpi_aead_new_using(trial_key, SECMPI_CIPHER_NATIVE);
+  secmpi_aead *openssl = secmpi_aead_new_using(trial_key, SECMPI_CIPHER_OPENSSL);
+  bool sound = secmpi_choice_agree(native, openssl);
+  if (sound)
+    native_below = wanted == SECMPI_CIPHER_AUTO ? secmpi_choice_measure(native, openssl) : SIZE_MAX;
+  secmpi_aead_free(native);
+  secmpi_aead_free(openssl);
+  if (sound)
+    return SECMPI_OK;
+  loop = NULL;
   if (wanted == SECMPI_CIPHER_NATIVE)
-    return secmpi_fail("SECMPI_CIPHER=native: this build has no native cipher");
-  if (!set_up)
-    set_up = secmpi_secret_alloc(sizeof *set_up);
-  *set_up = true;
+    return secmpi_fail("SECMPI_CIPHER=native: the native cipher failed its check against OpenSSL");
+  secmpi_log("the native cipher failed its check against OpenSSL, so OpenSSL is used");
   return SECMPI_OK;
 }
 
+secmpi_result secmpi_aead_setup(secmpi_cipher wanted) {
+  if (!set_up)
+    set_up = secmpi_secret_alloc(sizeof *set_up);
+  *set_up = true;
+  bool fips = secmpi_library_in_fips_mode();
+  loop = fips ? NULL : secmpi_gcm_best_loop();
+  native_below = 0;
+  if (loop && wanted != SECMPI_CIPHER_OPENSSL)
+    return try_native(wanted);
+  if (wanted != SECMPI_CIPHER_NATIVE)
+    return SECMPI_OK;
+  if (fips)
+    return secmpi_fail(
+        "SECMPI_CIPHER=native: OpenSSL is in FIPS mode, which allows only its cipher");
+  return secmpi_fail("SECMPI_CIPHER=native: %s", SECMPI_GCM_BUILT
+                                                     ? "this processor lacks AES-NI, CLMUL or AVX"
+                                                     : "this build of secmpi has no native cipher");
+}
+
 const char *secmpi_aead_name(size_t bytes) {
-  (void)bytes;
-  return "openssl";
+  return bytes < native_below ? "native" : "openssl";
 }
 
 secmpi_aead *secmpi_aead_new(const uint8_t key[SECMPI_KEY_BYTES]) {
@@ -31,12 +78,16 @@ secmpi_aead *secmpi_aead_new(const uint8_t key[SECMPI_KEY_BYTES]) {
 
 secmpi_aead *secmpi_aead_new_using(const uint8_t key[SECMPI_KEY_BYTES], secmpi_cipher cipher) {
   if (!*set_up)
-    secmpi_fatal("a forked child cannot use MPI: it does not inherit the job's keys");
-  if (cipher == SECMPI_CIPHER_NATIVE)
+    refuse_forked_child();
+  if (cipher == SECMPI_CIPHER_NATIVE && !loop)
     return NULL;
   secmpi_aead *aead = secmpi_secret_alloc(sizeof *aead);
+  if (cipher != SECMPI_CIPHER_OPENSSL)
+    aead->native_below = cipher == SECMPI_CIPHER_NATIVE ? SIZE_MAX : native_below;
   secmpi_evp_init(&aead->evp, key);
-  secmpi_secret_clear_registers();
+  if (SECMPI_GCM_BUILT && aead->native_below)
+    secmpi_gcm_expand(&aead->gcm, key);
+  secmpi_secret_clear_frames();
   return aead;
 }
 
@@ -46,30 +97,97 @@ void secmpi_aead_free(secmpi_aead *aead) {
   secmpi_secret_free(aead, sizeof *aead);
 }
 
-void secmpi_aead_seal(const secmpi_aead *aead, uint64_t position, const void *in, size_t bytes,
-                      void *out) {
-  secmpi_evp_seal(&aead->evp, position, NULL, in, bytes, out);
+static bool goes_native(const secmpi_aead *aead, size_t bytes) {
+  if (SECMPI_UNLIKELY(bytes > LONGEST_MESSAGE))
+    secmpi_fatal("%zu bytes are more than AES-GCM can take at once", bytes);
+  if (SECMPI_UNLIKELY(!aead->evp.id))
+    refuse_forked_child();
+  return bytes < aead->native_below;
 }
 
-void secmpi_aead_seal_headed(const secmpi_aead *aead, uint64_t position,
-                             const uint8_t head[SECMPI_HEAD_BYTES], const void *in, size_t bytes,
-                             void *out) {
-  secmpi_evp_seal(&aead->evp, position, head, in, bytes, out);
+__attribute__((noinline)) static void seal_long(const secmpi_aead *aead, uint64_t position,
+                                                const uint8_t *head, const void *in, size_t bytes,
+                                                void *out) {
+  if (goes_native(aead, bytes + (head ? SECMPI_HEAD_BYTES : 0)))
+    loop->seal(&aead->gcm, position, head, in, bytes, out);
+  else
+    secmpi_evp_seal(&aead->evp, position, head, in, bytes, out);
+  secmpi_secret_clear_frames();
 }
 
-bool secmpi_aead_open(const secmpi_aead *aead, uint64_t position, const void *in, size_t bytes,
-                      void *out) {
-  return secmpi_evp_open(&aead->evp, position, in, bytes, out);
+static bool conclude_open(bool authentic, void *out, size_t bytes) {
+  if (SECMPI_UNLIKELY(!authentic) && bytes)
+    explicit_bzero(out, bytes);
+  return authentic;
 }
+
+__attribute__((noinline)) static bool open_long(const secmpi_aead *aead, uint64_t position,
+                                                const void *in, size_t bytes, void *out) {
+  bool authentic = goes_native(aead, bytes) ? loop->open(&aead->gcm, position, in, bytes, out)
+                                            : secmpi_evp_open(&aead->evp, position, in, bytes, out);
+  secmpi_secret_clear_frames();
+  return conclude_open(authentic, out, bytes);
+}
+
+/* A constant false in a build without the native back end, which drops every call to it. */
+#define SHORT_GOES_NATIVE(aead) (SECMPI_GCM_BUILT && SECMPI_LIKELY((aead)->native_below))
 
 #define DEFINE_FIXED(N)                                                                            \
   void secmpi_aead_seal_headed_##N(const secmpi_aead *aead, uint64_t position,                     \
                                    const uint8_t head[SECMPI_HEAD_BYTES], const void *in,          \
                                    size_t bytes, void *out) {                                      \
-    secmpi_aead_seal_headed(aead, position, head, in, bytes, out);                                 \
+    if (!SHORT_GOES_NATIVE(aead)) {                                                                \
+      seal_long(aead, position, head, in, bytes, out);                                             \
+      return;                                                                                      \
+    }                                                                                              \
+    secmpi_gcm_seal_##N(&aead->gcm, position, head, in, SECMPI_HEAD_BYTES + bytes, out);           \
+    secmpi_secret_clear_leaf();                                                                    \
   }                                                                                                \
   bool secmpi_aead_open_##N(const secmpi_aead *aead, uint64_t position, const void *in,            \
                             size_t bytes, void *out) {                                             \
-    return secmpi_aead_open(aead, position, in, bytes, out);                                       \
+    if (!SHORT_GOES_NATIVE(aead))                                                                  \
+      return open_long(aead, position, in, bytes, out);                                            \
+    bool authentic = secmpi_gcm_open_##N(&aead->gcm, position, in, bytes, out);                    \
+    secmpi_secret_clear_leaf();                                                                    \
+    return conclude_open(authentic, out, bytes);                                                   \
   }
 SECMPI_AEAD_FOR_EACH_FIXED(DEFINE_FIXED)
+
+void secmpi_aead_seal_headed(const secmpi_aead *aead, uint64_t position,
+                             const uint8_t head[SECMPI_HEAD_BYTES], const void *in, size_t bytes,
+                             void *out) {
+#define SEAL_CASE(N)                                                                               \
+  case N:                                                                                          \
+    secmpi_aead_seal_headed_##N(aead, position, head, in, bytes, out);                             \
+    break;
+  switch (SECMPI_AEAD_BLOCKS(bytes)) {
+    SECMPI_AEAD_FOR_EACH_FIXED(SEAL_CASE)
+  default:
+    seal_long(aead, position, head, in, bytes, out);
+  }
+}
+
+void secmpi_aead_seal(const secmpi_aead *aead, uint64_t position, const void *in, size_t bytes,
+                      void *out) {
+  if (bytes == 0 || bytes > SECMPI_GCM_SHORT_MAX || !SHORT_GOES_NATIVE(aead)) {
+    seal_long(aead, position, NULL, in, bytes, out);
+  } else if (bytes >= SECMPI_HEAD_BYTES) {
+    secmpi_aead_seal_headed(aead, position, in, (const uint8_t *)in + SECMPI_HEAD_BYTES,
+                            bytes - SECMPI_HEAD_BYTES, out);
+  } else {
+    secmpi_gcm_seal_0(&aead->gcm, position, in, NULL, bytes, out);
+    secmpi_secret_clear_leaf();
+  }
+}
+
+bool secmpi_aead_open(const secmpi_aead *aead, uint64_t position, const void *in, size_t bytes,
+                      void *out) {
+#define OPEN_CASE(N)                                                                               \
+  case (N) + 1:                                                                                    \
+    return secmpi_aead_open_##N(aead, position, in, bytes, out);
+  switch (SECMPI_AEAD_BLOCKS(bytes)) {
+    SECMPI_AEAD_FOR_EACH_FIXED(OPEN_CASE)
+  default:
+    return open_long(aead, position, in, bytes, out);
+  }
+}

@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "crypto/library.h"
-#include "crypto/secret.h"
 
 #include <endian.h>
 #include <openssl/core_names.h>
@@ -14,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SLOTS = 16, NONCE_BYTES = 12, STEP_BYTES = 1 << 30, OPENSSL_STACK_BYTES = 2048 };
+enum { SLOTS = 16, NONCE_BYTES = 12, STEP_BYTES = 1 << 30 };
 
 /* A slot's `key_id` names the key that its context holds, or is one of these. Whoever changes the
  * context's key first swaps in CLAIMED. Using a context needs no claim, because only its thread
@@ -107,8 +106,6 @@ void secmpi_evp_forget(const secmpi_evp_key *key) {
 }
 
 static EVP_CIPHER_CTX *begin(const secmpi_evp_key *key, uint64_t position, bool sealing) {
-  if (SECMPI_UNLIKELY(key->id == VACANT))
-    secmpi_fatal("a forked child cannot use MPI: it does not inherit the job's keys");
   if (SECMPI_UNLIKELY(!own_cache))
     add_cache();
   slot *holder = &own_cache->slots[key->id % SLOTS];
@@ -136,13 +133,6 @@ static uint8_t *update(EVP_CIPHER_CTX *context, const uint8_t *in, size_t bytes,
   return out;
 }
 
-/* OpenSSL's cipher loops keep blocks and round keys in their frames. */
-__attribute__((noinline, no_sanitize_address)) static void clear_leftovers(void) {
-  char dead[OPENSSL_STACK_BYTES];
-  secmpi_secret_clear_registers();
-  explicit_bzero(dead, sizeof dead);
-}
-
 void secmpi_evp_seal(const secmpi_evp_key *key, uint64_t position, const uint8_t *head,
                      const void *in, size_t bytes, void *out) {
   EVP_CIPHER_CTX *context = begin(key, position, true);
@@ -154,7 +144,6 @@ void secmpi_evp_seal(const secmpi_evp_key *key, uint64_t position, const uint8_t
   secmpi_library_require(EVP_CipherFinal_ex(context, tag, &written) &&
                              EVP_CIPHER_CTX_get_params(context, wanted),
                          "compute a tag");
-  clear_leftovers();
 }
 
 bool secmpi_evp_open(const secmpi_evp_key *key, uint64_t position, const void *in, size_t bytes,
@@ -167,9 +156,5 @@ bool secmpi_evp_open(const secmpi_evp_key *key, uint64_t position, const void *i
   update(context, in, bytes, out);
   uint8_t nothing[1];
   int written = 0;
-  bool authentic = EVP_CipherFinal_ex(context, nothing, &written) > 0;
-  if (!authentic && bytes)
-    explicit_bzero(out, bytes);
-  clear_leftovers();
-  return authentic;
+  return EVP_CipherFinal_ex(context, nothing, &written) > 0;
 }

@@ -15,7 +15,8 @@ void secmpi_evp_init(secmpi_evp_key *key, const uint8_t bytes[SECMPI_KEY_BYTES])
 /* Wipes the key from the contexts of every thread. */
 void secmpi_evp_forget(const secmpi_evp_key *key);
 
-/* As in aead.h. `head` may be NULL. */
+/* The arguments are those of aead.h, but `head` may be NULL. The caller clears the registers and
+ * the stack afterwards, and discards the output of a failed open. */
 void secmpi_evp_seal(const secmpi_evp_key *key, uint64_t position, const uint8_t *head,
                      const void *in, size_t bytes, void *out);
 SECMPI_MUST_USE bool secmpi_evp_open(const secmpi_evp_key *key, uint64_t position, const void *in,

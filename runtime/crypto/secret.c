@@ -10,7 +10,7 @@
 
 /* Blocks are cut from mappings that are never returned, and reused for the same size: a job has
  * many keys of a few sizes. */
-enum { GRAIN = 64, REGION_BYTES = 64 << 10, DEAD_STACK_BYTES = 16 << 10 };
+enum { GRAIN = 64, REGION_BYTES = 64 << 10 };
 
 typedef struct region {
   struct region *next;
@@ -109,38 +109,4 @@ void secmpi_secret_free(void *secret, size_t bytes) {
   *(void **)secret = to->free_block;
   to->free_block = secret;
   unlock_storage();
-}
-
-/* Every vector register that is cleared here is one that a call may clobber, which is why the
- * function must stay a call. */
-__attribute__((noinline)) void secmpi_secret_clear_registers(void) {
-#if defined(__x86_64__)
-#define LOW "0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15"
-#define HIGH "16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31"
-#define CLOBBERS                                                                                   \
-  "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10",         \
-      "xmm11", "xmm12", "xmm13", "xmm14", "xmm15"
-  /* Zeroing idioms cost no execution unit, unlike vzeroall. memcpy uses the upper 16 registers. */
-  if (__builtin_cpu_supports("avx512vl"))
-    __asm__ volatile(".irp r," HIGH "\n vpxord %%xmm\\r, %%xmm\\r, %%xmm\\r\n .endr" ::: "memory");
-  if (__builtin_cpu_supports("avx"))
-    __asm__ volatile(".irp r," LOW "\n vpxor %%xmm\\r, %%xmm\\r, %%xmm\\r\n .endr" ::: CLOBBERS);
-  else
-    __asm__ volatile(".irp r," LOW "\n pxor %%xmm\\r, %%xmm\\r\n .endr" ::: CLOBBERS);
-#elif defined(__aarch64__)
-  /* The lower halves of v8 to v15 belong to the caller; moving them clears the upper halves. */
-  __asm__ volatile(".irp r,0,1,2,3,4,5,6,7,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
-                   "movi v\\r\\().16b, #0\n .endr\n"
-                   ".irp r,8,9,10,11,12,13,14,15\n fmov d\\r, d\\r\n .endr" ::
-                       : "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v16", "v17", "v18", "v19",
-                         "v20", "v21", "v22", "v23", "v24", "v25", "v26", "v27", "v28", "v29",
-                         "v30", "v31");
-#endif
-}
-
-/* Under AddressSanitizer the array would move off the real stack. */
-__attribute__((noinline, no_sanitize_address)) void secmpi_secret_clear_stack(void) {
-  char dead[DEAD_STACK_BYTES];
-  secmpi_secret_clear_registers();
-  explicit_bzero(dead, sizeof dead);
 }

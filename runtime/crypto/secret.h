@@ -10,10 +10,14 @@ void *secmpi_secret_alloc(size_t bytes);
 /* Wipes, then releases. Accepts NULL. */
 void secmpi_secret_free(void *secret, size_t bytes);
 
-/* Clears the vector registers. Call it after copying plaintext. */
+/* Clears the registers that a call may change. Call it after copying plaintext. */
 void secmpi_secret_clear_registers(void);
 
 /* Clears the registers and the dead stack below the caller. Call it after handling keys. */
 void secmpi_secret_clear_stack(void);
+
+/* The same, quicker and less deep: after one call of a cipher loop, or of a leaf function. */
+void secmpi_secret_clear_frames(void);
+void secmpi_secret_clear_leaf(void);
 
 #endif

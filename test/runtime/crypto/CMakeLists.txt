@@ -1,0 +1,18 @@
+add_library(crypto_test_support OBJECT support.c)
+target_link_libraries(crypto_test_support PUBLIC secmpi_layer PkgConfig::CMOCKA OpenSSL::Crypto)
+
+foreach(name aead choice constant_time keyfile keys leftovers)
+  secmpi_unit_test(crypto_${name} SOURCES ${name}_test.c LAYERS base crypto)
+  target_link_libraries(crypto_${name} PRIVATE crypto_test_support)
+  set_tests_properties(crypto_${name} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+# Valgrind gives up on the debugging information of a compiler newer than itself.
+target_link_options(crypto_constant_time PRIVATE LINKER:--strip-debug)
+# As in the runtime: lazy binding would itself leave registers on the stack.
+target_link_options(crypto_leftovers PRIVATE LINKER:-z,now)
+
+# The same tests on a build without intrinsics, as other processors get.
+get_target_property(sources secmpi_crypto SOURCES)
+secmpi_unit_test(crypto_without_intrinsics SOURCES aead_test.c ${sources} LAYERS base)
+target_link_libraries(crypto_without_intrinsics PRIVATE crypto_test_support)
+target_compile_definitions(crypto_without_intrinsics PRIVATE SECMPI_NO_NATIVE_CIPHER)
