@@ -13,6 +13,9 @@
 /* GCM's own limit: beyond it the 32-bit counter would repeat. */
 #define LONGEST_MESSAGE ((UINT64_C(1) << 36) - 32)
 
+/* How far down each back end uses the stack, with as much again to spare. */
+enum { NATIVE_DEPTH = 1536, OPENSSL_DEPTH = 4096 };
+
 /* A forked child sees zeros here. That rules out the native back end, and the way to OpenSSL
  * checks for it, so the fast path needs no test of its own. */
 struct secmpi_aead {
@@ -87,7 +90,7 @@ secmpi_aead *secmpi_aead_new_using(const uint8_t key[SECMPI_KEY_BYTES], secmpi_c
   secmpi_evp_init(&aead->evp, key);
   if (SECMPI_GCM_BUILT && aead->native_below)
     secmpi_gcm_expand(&aead->gcm, key);
-  secmpi_secret_clear_frames();
+  secmpi_secret_clear_frames(NATIVE_DEPTH);
   return aead;
 }
 
@@ -108,11 +111,12 @@ static bool goes_native(const secmpi_aead *aead, size_t bytes) {
 __attribute__((noinline)) static void seal_long(const secmpi_aead *aead, uint64_t position,
                                                 const uint8_t *head, const void *in, size_t bytes,
                                                 void *out) {
-  if (goes_native(aead, bytes + (head ? SECMPI_HEAD_BYTES : 0)))
+  bool native = goes_native(aead, bytes + (head ? SECMPI_HEAD_BYTES : 0));
+  if (native)
     loop->seal(&aead->gcm, position, head, in, bytes, out);
   else
     secmpi_evp_seal(&aead->evp, position, head, in, bytes, out);
-  secmpi_secret_clear_frames();
+  secmpi_secret_clear_frames(native ? NATIVE_DEPTH : OPENSSL_DEPTH);
 }
 
 static bool conclude_open(bool authentic, void *out, size_t bytes) {
@@ -123,9 +127,10 @@ static bool conclude_open(bool authentic, void *out, size_t bytes) {
 
 __attribute__((noinline)) static bool open_long(const secmpi_aead *aead, uint64_t position,
                                                 const void *in, size_t bytes, void *out) {
-  bool authentic = goes_native(aead, bytes) ? loop->open(&aead->gcm, position, in, bytes, out)
-                                            : secmpi_evp_open(&aead->evp, position, in, bytes, out);
-  secmpi_secret_clear_frames();
+  bool native = goes_native(aead, bytes);
+  bool authentic = native ? loop->open(&aead->gcm, position, in, bytes, out)
+                          : secmpi_evp_open(&aead->evp, position, in, bytes, out);
+  secmpi_secret_clear_frames(native ? NATIVE_DEPTH : OPENSSL_DEPTH);
   return conclude_open(authentic, out, bytes);
 }
 

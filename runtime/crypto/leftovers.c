@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { LEAF_BYTES = 128, FRAMES_BYTES = 1536, STACK_BYTES = 16 << 10 };
+enum { LEAF_BYTES = 128, STACK_BYTES = 16 << 10 };
 
 #if defined(__x86_64__)
 /* Zeroing idioms need no execution unit, unlike vzeroall. memcpy uses the upper 16 registers. */
@@ -64,10 +64,10 @@ OWN_FRAME void secmpi_secret_clear_leaf(void) {
   clear_registers();
 }
 
-OWN_FRAME void secmpi_secret_clear_frames(void) {
-  char dead[FRAMES_BYTES];
+OWN_FRAME void secmpi_secret_clear_frames(size_t depth) {
+  char dead[depth];
   clear_registers();
-  explicit_bzero(dead, sizeof dead);
+  explicit_bzero(dead, depth);
 }
 
 OWN_FRAME void secmpi_secret_clear_stack(void) {

@@ -16,8 +16,8 @@ void secmpi_secret_clear_registers(void);
 /* Clears the registers and the dead stack below the caller. Call it after handling keys. */
 void secmpi_secret_clear_stack(void);
 
-/* The same, quicker and less deep: after one call of a cipher loop, or of a leaf function. */
-void secmpi_secret_clear_frames(void);
+/* The same, quicker and less deep: `depth` bytes, or the frame of one leaf function. */
+void secmpi_secret_clear_frames(size_t depth);
 void secmpi_secret_clear_leaf(void);
 
 #endif
