@@ -3,7 +3,7 @@
 #include "base/memory.h"
 
 typedef struct {
-  const secmpi_host *host;
+  const secmpi_machine *machine;
   secmpi_cpuset taken;
   secmpi_cpuset busy_cores;
   uint16_t package[SECMPI_CPUS_MAX]; /* by rank: where its own thread is */
@@ -15,8 +15,8 @@ static const secmpi_hardware_thread *take(dealer *deal, unsigned rank, const sec
                                           bool only_bound) {
   const secmpi_hardware_thread *best = NULL;
   int best_merit = -1;
-  for (unsigned i = 0; i < deal->host->count; i++) {
-    const secmpi_hardware_thread *thread = &deal->host->threads[i];
+  for (unsigned i = 0; i < deal->machine->count; i++) {
+    const secmpi_hardware_thread *thread = &deal->machine->threads[i];
     bool bound = secmpi_cpuset_has(binding, thread->cpu);
     if (secmpi_cpuset_has(&deal->taken, thread->cpu) || (only_bound && !bound))
       continue;
@@ -52,14 +52,14 @@ static void seat_ranks(dealer *deal, const secmpi_tenants *tenants) {
   }
 }
 
-secmpi_cpuset secmpi_deal_share(const secmpi_host *host, const secmpi_tenants *tenants,
+secmpi_cpuset secmpi_deal_share(const secmpi_machine *machine, const secmpi_tenants *tenants,
                                 unsigned self) {
   secmpi_cpuset share = {{0}};
-  if (self >= tenants->ranks || tenants->ranks >= host->count)
+  if (self >= tenants->ranks || tenants->ranks >= machine->count)
     return share;
-  dealer deal = {.host = host};
+  dealer deal = {.machine = machine};
   seat_ranks(&deal, tenants);
-  unsigned each = (host->count - secmpi_cpuset_count(&deal.taken)) / tenants->ranks;
+  unsigned each = (machine->count - secmpi_cpuset_count(&deal.taken)) / tenants->ranks;
   for (unsigned round = 0; round < each && round < tenants->workers_max; round++) {
     for (unsigned rank = 0; rank < tenants->ranks; rank++) {
       const secmpi_hardware_thread *thread = take(&deal, rank, &tenants->bindings[rank], false);

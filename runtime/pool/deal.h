@@ -2,7 +2,7 @@
 #ifndef SECMPI_POOL_DEAL_H
 #define SECMPI_POOL_DEAL_H
 
-#include "pool/host.h"
+#include "pool/machine.h"
 
 typedef struct {
   const secmpi_cpuset *bindings;
@@ -12,7 +12,7 @@ typedef struct {
 } secmpi_tenants;
 
 /* The share of the rank at index `self`. Shares are equal in size and do not overlap. */
-secmpi_cpuset secmpi_deal_share(const secmpi_host *host, const secmpi_tenants *tenants,
+secmpi_cpuset secmpi_deal_share(const secmpi_machine *machine, const secmpi_tenants *tenants,
                                 unsigned self);
 
 #endif

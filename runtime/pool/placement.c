@@ -10,7 +10,7 @@
 enum { AUTO_WORKERS_MAX = 15 };
 
 void secmpi_placement_binding(secmpi_cpuset *binding) {
-  *binding = secmpi_host_binding(0);
+  *binding = secmpi_machine_binding(0);
 }
 
 static unsigned program_threads(void) {
@@ -32,7 +32,7 @@ unsigned secmpi_placement_share(const secmpi_cpuset *bindings, unsigned ranks, u
   unsigned forced = secmpi_settings.threads;
   secmpi_tenants tenants = {bindings, ranks, program_threads(),
                             forced ? forced - 1 : AUTO_WORKERS_MAX};
-  secmpi_cpuset usable = secmpi_host_launcher_binding();
+  secmpi_cpuset usable = secmpi_machine_launcher_binding();
   for (unsigned rank = 0; rank < ranks; rank++)
     secmpi_cpuset_join(&usable, &bindings[rank]);
 
@@ -40,11 +40,11 @@ unsigned secmpi_placement_share(const secmpi_cpuset *bindings, unsigned ranks, u
   *share = (secmpi_cpuset){{0}};
   tenants.workers_max = room(secmpi_cpuset_count(&usable), &tenants);
   if (tenants.workers_max)
-    tenants.workers_max = room(secmpi_host_quota(""), &tenants);
+    tenants.workers_max = room(secmpi_machine_quota(""), &tenants);
   if (tenants.workers_max) {
-    secmpi_host host;
-    secmpi_host_discover(&usable, &host);
-    *share = secmpi_deal_share(&host, &tenants, self);
+    secmpi_machine machine;
+    secmpi_machine_discover(&usable, &machine);
+    *share = secmpi_deal_share(&machine, &tenants, self);
   }
   if (!forced)
     return secmpi_cpuset_count(share);

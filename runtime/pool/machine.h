@@ -1,6 +1,6 @@
 /* What the operating system lets this job use. */
-#ifndef SECMPI_POOL_HOST_H
-#define SECMPI_POOL_HOST_H
+#ifndef SECMPI_POOL_MACHINE_H
+#define SECMPI_POOL_MACHINE_H
 
 #include "pool/cpuset.h"
 
@@ -15,20 +15,20 @@ typedef struct {
 typedef struct {
   unsigned count;
   secmpi_hardware_thread threads[SECMPI_CPUS_MAX];
-} secmpi_host;
+} secmpi_machine;
 
 /* Empty if it cannot be found. 0 is the calling thread. */
-secmpi_cpuset secmpi_host_binding(pid_t process);
+secmpi_cpuset secmpi_machine_binding(pid_t process);
 
 /* The binding of the process that started this rank, which taskset or a batch system may narrow. */
-secmpi_cpuset secmpi_host_launcher_binding(void);
+secmpi_cpuset secmpi_machine_launcher_binding(void);
 
 /* The whole processors' worth of time that this process's control groups allow, at most
  * SECMPI_CPUS_MAX. Files are read below `root`, which is "" outside tests. */
-unsigned secmpi_host_quota(const char *root);
+unsigned secmpi_machine_quota(const char *root);
 
 /* Lists the hardware threads of `within` that this process's control group may use. This takes
  * milliseconds. */
-void secmpi_host_discover(const secmpi_cpuset *within, secmpi_host *host);
+void secmpi_machine_discover(const secmpi_cpuset *within, secmpi_machine *machine);
 
 #endif

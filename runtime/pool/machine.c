@@ -1,4 +1,4 @@
-#include "pool/host.h"
+#include "pool/machine.h"
 
 #include "base/memory.h"
 
@@ -28,7 +28,7 @@ static small_file read_small(const char *folder, const char *name) {
   return contents;
 }
 
-secmpi_cpuset secmpi_host_binding(pid_t process) {
+secmpi_cpuset secmpi_machine_binding(pid_t process) {
   secmpi_cpuset binding = {{0}};
   cpu_set_t set;
   if (sched_getaffinity(process, sizeof set, &set) == 0)
@@ -38,13 +38,14 @@ secmpi_cpuset secmpi_host_binding(pid_t process) {
   return binding;
 }
 
-secmpi_cpuset secmpi_host_launcher_binding(void) {
+secmpi_cpuset secmpi_machine_launcher_binding(void) {
   /* Launchers give each rank a process group, so this sees past a wrapper script. */
   char folder[32];
   (void)snprintf(folder, sizeof folder, "/proc/%ld", (long)getpgrp());
   small_file status = read_small(folder, "status");
   const char *line = strstr(status.text, "\nPPid:");
-  return secmpi_host_binding(line ? (pid_t)strtol(line + strlen("\nPPid:"), NULL, 10) : getppid());
+  return secmpi_machine_binding(line ? (pid_t)strtol(line + strlen("\nPPid:"), NULL, 10)
+                                     : getppid());
 }
 
 static unsigned quota_of_group(const char *folder) {
@@ -76,7 +77,7 @@ static unsigned quota_of_branch(const char *root, const char *controllers, const
   return quota;
 }
 
-unsigned secmpi_host_quota(const char *root) {
+unsigned secmpi_machine_quota(const char *root) {
   small_file groups = read_small(root, "proc/self/cgroup");
   unsigned quota = SECMPI_CPUS_MAX;
   char *rest = groups.text;
@@ -110,18 +111,18 @@ static bool load_cores(hwloc_topology_t topology) {
   return hwloc_topology_load(topology) == 0;
 }
 
-void secmpi_host_discover(const secmpi_cpuset *within, secmpi_host *host) {
-  host->count = 0;
+void secmpi_machine_discover(const secmpi_cpuset *within, secmpi_machine *machine) {
+  machine->count = 0;
   hwloc_topology_t topology = NULL;
   if (hwloc_topology_init(&topology) != 0)
     return;
   hwloc_obj_t unit = load_cores(topology) ? hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0) : NULL;
-  for (; unit && host->count < SECMPI_CPUS_MAX; unit = unit->next_cousin) {
+  for (; unit && machine->count < SECMPI_CPUS_MAX; unit = unit->next_cousin) {
     if (unit->os_index >= SECMPI_CPUS_MAX || !secmpi_cpuset_has(within, unit->os_index))
       continue;
     hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, unit);
     hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, unit);
-    host->threads[host->count++] = (secmpi_hardware_thread){
+    machine->threads[machine->count++] = (secmpi_hardware_thread){
         .cpu = (uint16_t)unit->os_index,
         .core = (uint16_t)((core ? core : unit)->logical_index % SECMPI_CPUS_MAX),
         .package = (uint16_t)(package ? package->logical_index : 0)};
