@@ -13,7 +13,7 @@ FAILURE = "secmpi: authentication failed"
 PORT, PORTS = 20000, 16
 NEVER = 1 << 30
 
-# The message's size, the least size of the segment to change, and the place, from the segment's end.
+# The message's size, the least size of the segment to change, and the place from that one's end.
 CASES = {
     "the body of a small message": (2000, 2000, 1000),
     "the last byte of a small message": (2000, 2000, 1),

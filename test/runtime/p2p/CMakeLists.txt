@@ -1,0 +1,26 @@
+add_library(p2p_cases OBJECT
+  suite.c modes.c matching.c requests.c datatypes.c errors.c progress.c threads.c)
+target_include_directories(p2p_cases PRIVATE "${PROJECT_SOURCE_DIR}/test/runtime")
+target_link_libraries(p2p_cases PRIVATE MPI::MPI_C)
+secmpi_mpi_program(p2p_suite $<TARGET_OBJECTS:p2p_cases>)
+secmpi_plain_program(p2p_plain_suite $<TARGET_OBJECTS:p2p_cases>)
+
+# The control: what the suite expects is what Open MPI does. Two of its faults are avoided: a single
+# copy overruns a buffer that is too short, and with threads MPI_Waitall hangs on a failed request.
+if(MPI_C_LIBRARIES MATCHES "openmpi")
+  secmpi_mpi_test(p2p_plain RANKS 3 COMMAND p2p_plain_suite
+    ENV OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none)
+endif()
+
+secmpi_mpi_test(p2p_default RANKS 3 COMMAND p2p_suite)
+secmpi_mpi_test(p2p_one_rank RANKS 1 COMMAND p2p_suite ENV TEST_THREAD_MULTIPLE=1)
+secmpi_mpi_test(p2p_thread_multiple RANKS 3 COMMAND p2p_suite
+  ENV TEST_THREAD_MULTIPLE=1 SECMPI_THREADS=2 TEST_SEED=2)
+secmpi_mpi_test(p2p_workers RANKS 2 COMMAND p2p_suite ENV SECMPI_THREADS=3 TEST_SEED=3)
+secmpi_mpi_test(p2p_odd_chunk RANKS 2 COMMAND p2p_suite
+  ENV SECMPI_CHUNK=12345 SECMPI_CIPHER=openssl TEST_SEED=4)
+secmpi_mpi_test(p2p_internode RANKS 3 COMMAND p2p_suite ENV SECMPI_SCOPE=internode TEST_SEED=5)
+secmpi_mpi_test(p2p_tcp RANKS 3 COMMAND p2p_suite ENV OMPI_MCA_btl=self,tcp TEST_SEED=6)
+
+secmpi_mpi_program(p2p_huge huge.c)
+secmpi_mpi_test(p2p_huge RANKS 2 COMMAND p2p_huge TIMEOUT 300)
