@@ -1,0 +1,48 @@
+# One pair of modules per LLVM, and the loader that chooses among them.
+set(SECMPI_LLVM_VERSIONS "" CACHE STRING
+  "LLVM majors to build the plugin for, such as 19;22. Empty means every one found.")
+include(FindLLVMs)
+secmpi_find_llvms("${SECMPI_LLVM_VERSIONS}")
+
+# The compiler that loads these has no sanitizer runtime. Debug information and -O2 would double
+# the time that Clang's headers take to compile.
+add_compile_options(-fno-sanitize=all "$<$<NOT:$<CONFIG:Debug>>:-O1;-g0>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-fno-rtti;-fno-exceptions;-Wno-unused-parameter>")
+add_link_options(-fno-sanitize=all)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+
+file(GLOB model_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/runtime/model/*.c"
+  "${PROJECT_SOURCE_DIR}/runtime/base/*.c")
+add_library(secmpi_pass_model STATIC ${model_sources})
+target_link_libraries(secmpi_pass_model PUBLIC secmpi_layer m)
+
+list(JOIN SECMPI_LLVMS " or " built)
+list(GET SECMPI_LLVMS 0 newest)
+add_library(secmpi_plugin MODULE loader.c)
+target_compile_definitions(secmpi_plugin PRIVATE
+  SECMPI_LLVM_BUILT="${built}" SECMPI_LLVM_NEWEST="${newest}")
+target_link_libraries(secmpi_plugin PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(secmpi_plugin PRIVATE LINKER:-soname,secmpi)
+set_target_properties(secmpi_plugin PROPERTIES PREFIX "" OUTPUT_NAME secmpi SUFFIX "")
+install(TARGETS secmpi_plugin LIBRARY DESTINATION lib)
+
+file(GLOB pass_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB frontend_sources CONFIGURE_DEPENDS frontend/*.cpp)
+foreach(major IN LISTS SECMPI_LLVMS)
+  add_library(secmpi_passes_${major} OBJECT ${pass_sources})
+  target_include_directories(secmpi_passes_${major} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_include_directories(secmpi_passes_${major} SYSTEM PUBLIC "${SECMPI_LLVM_${major}_INCLUDE}")
+  target_link_libraries(secmpi_passes_${major} PUBLIC secmpi_pass_model)
+
+  # LLVM's and Clang's symbols come from the tool that loads a module. opt and lld lack Clang's.
+  add_library(secmpi_pass_${major} MODULE)
+  add_library(secmpi_clang_${major} MODULE ${frontend_sources})
+  foreach(kind pass clang)
+    target_link_libraries(secmpi_${kind}_${major} PRIVATE secmpi_passes_${major})
+    set_target_properties(secmpi_${kind}_${major} PROPERTIES PREFIX "" OUTPUT_NAME ${kind}-${major}
+      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/secmpi-llvm")
+    add_dependencies(secmpi_plugin secmpi_${kind}_${major})
+    install(TARGETS secmpi_${kind}_${major} LIBRARY DESTINATION lib/secmpi-llvm)
+  endforeach()
+endforeach()

@@ -1,12 +1,12 @@
 #include "p2p/op.h"
 
 #include "base/memory.h"
+#include "p2p/compiled.h"
 #include "p2p/deliver.h"
 #include "p2p/inbox.h"
 #include "p2p/match.h"
 #include "p2p/outbound.h"
 #include "p2p/outbox.h"
-#include "p2p/planner.h"
 #include "p2p/scratch.h"
 #include "p2p/settle.h"
 #include "p2p/stats.h"
@@ -30,8 +30,8 @@ __attribute__((noinline)) static void send_planned(secmpi_peer *peer, secmpi_op 
     op->plan = (secmpi_plan){eager ? SECMPI_RECORD_PAYLOAD_MAX : 0, 1};
   } else {
     secmpi_plan plan = given ? *given
-                             : secmpi_planner_choose(peer->link, op->length,
-                                                     secmpi_outbound_count(peer->link) + 1);
+                             : secmpi_compiled_choose(peer->link, op->length,
+                                                      secmpi_outbound_count(peer->link) + 1);
     uint32_t most = eager ? SECMPI_RECORD_PAYLOAD_MAX : SECMPI_CHUNK_MAX;
     op->plan.chunk = SECMPI_MIN(SECMPI_MAX(plan.chunk, (uint32_t)SECMPI_CHUNK_MIN), most);
     op->plan.threads = eager ? 1 : SECMPI_MIN(plan.threads, secmpi_pool_workers() + 1);

@@ -13,6 +13,7 @@ static struct {
   secmpi_plan fixed;
   secmpi_refiner refiners[SECMPI_LINK_KINDS];
   secmpi_plan_table table;
+  uint64_t changes[SECMPI_LINK_KINDS];
 } planner;
 
 static void adopt(const secmpi_profile *profile) {
@@ -41,6 +42,8 @@ secmpi_result secmpi_planner_start(void) {
 void secmpi_planner_force(secmpi_plan fixed) {
   planner.fixed = fixed;
   memset(&planner.table, 0, sizeof planner.table);
+  for (int link = 0; link < SECMPI_LINK_KINDS; link++)
+    planner.changes[link]++;
 }
 
 secmpi_plan secmpi_planner_choose(secmpi_link link, uint64_t bytes, unsigned transfers) {
@@ -52,8 +55,14 @@ secmpi_plan secmpi_planner_choose(secmpi_link link, uint64_t bytes, unsigned tra
 void secmpi_planner_observe(secmpi_link link, uint64_t bytes, secmpi_plan plan, unsigned transfers,
                             uint64_t nanoseconds) {
   secmpi_observation seen = {{link, bytes, transfers}, plan, (double)nanoseconds};
-  if (planner.has_profile && secmpi_refine(&planner.refiners[link], &planner.profile, seen))
+  if (planner.has_profile && secmpi_refine(&planner.refiners[link], &planner.profile, seen)) {
     memset(planner.table.plans[link], 0, sizeof planner.table.plans[link]);
+    planner.changes[link]++;
+  }
+}
+
+uint64_t secmpi_planner_revision(secmpi_link link) {
+  return planner.changes[link] + 1;
 }
 
 secmpi_plan secmpi_planner_clamp(uint64_t bytes, secmpi_plan compiled) {

@@ -27,6 +27,9 @@ secmpi_plan secmpi_planner_clamp(uint64_t bytes, secmpi_plan compiled);
  * the model, so decide once for a call site and link. */
 bool secmpi_planner_prefers_own(secmpi_link link, uint64_t bytes, secmpi_plan compiled);
 
+/* Never 0, and grows whenever that answer may have changed for the link. */
+uint64_t secmpi_planner_revision(secmpi_link link);
+
 /* For tools: the costs as refined so far, and a plan to use in place of SECMPI_CHUNK and
  * SECMPI_THREADS (0 in a field is auto). */
 const secmpi_profile *secmpi_planner_profile(void);

@@ -13,7 +13,7 @@ execute_process(
     "${SECMPI_GENERATED_DIR}" ${mpi_libraries}
   COMMAND_ERROR_IS_FATAL ANY)
 
-add_library(secmpi_entries OBJECT
+add_library(secmpi_entries OBJECT "${SECMPI_GENERATED_DIR}/api/site_entries.c"
   "${SECMPI_GENERATED_DIR}/api/entries.c" "${SECMPI_GENERATED_DIR}/api/forbidden.c")
 target_link_libraries(secmpi_entries PUBLIC secmpi_layer MPI::MPI_C)
 set_target_properties(secmpi_entries PROPERTIES C_VISIBILITY_PRESET hidden)

@@ -84,11 +84,11 @@ def forbidden_source(rows: Sequence[Row], library: AbstractSet[str]) -> Iterator
 
 
 def size_positions(row: Row) -> Tuple[int, int]:
-    """Where the first count that is followed by its datatype stands, or (-1, -1)."""
-    kinds = [parameter.kind for parameter in row.parameters]
-    for position, pair in enumerate(zip(kinds, kinds[1:])):
-        if row.word == "sealed" and pair == ("count", "datatype"):
-            return position, position + 1
+    """Where a sealed call's only count and only datatype stand, or (-1, -1)."""
+    sizing = [(position, parameter.kind) for position, parameter in enumerate(row.parameters)
+              if parameter.kind.startswith(("count", "datatype"))]
+    if row.word == "sealed" and [kind for _, kind in sizing] == ["count", "datatype"]:
+        return sizing[0][0], sizing[1][0]
     return -1, -1
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Iterable, Sequence, Set
 
 import c_entries
+import site_entries
 from table import Row, TableError, read_table
 
 
@@ -38,6 +39,8 @@ def write_sources(rows: Sequence[Row], library: Set[str], out: Path) -> None:
     write(out / "api/entries.h", c_entries.entries_header(rows, library))
     write(out / "api/entries.c", c_entries.entries_source(rows, library))
     write(out / "api/forbidden.c", c_entries.forbidden_source(rows, library))
+    write(out / "api/site_entries.h", site_entries.header(rows, library))
+    write(out / "api/site_entries.c", site_entries.source(rows, library))
     write(out / "calls/rows.def", c_entries.rows_file(rows))
     write(out / "exports.map", c_entries.export_list(names))
 

@@ -1,0 +1,53 @@
+/* The call-site ABI: all that the plugin's output and the runtime agree on. Programs need not
+ * include it.
+ *
+ * A specialised call keeps MPI's arguments and adds a pointer to its site as the last one. Any
+ * change here takes a new SECMPI_SITE_ENTRY prefix, so that a mismatch is a link error. */
+#ifndef SECMPI_SITE_H
+#define SECMPI_SITE_H
+
+#include <stdint.h>
+
+/* `tier` is `small` or `sized`; `call` is MPI's name without "MPI_". */
+#define SECMPI_SITE_ENTRY(tier, call) secmpi_site1_##tier##_##call
+
+/* Every sealed call with one count and one datatype has a `sized` entry. These also have a `small`
+ * one, for contiguous data of at most SECMPI_SITE_SMALL_MAX bytes. The second column says whether
+ * the datatype must be predefined. */
+#define SECMPI_SITE_SMALL_CALLS(X)                                                                 \
+  X(Send, 0) X(Isend, 0) X(Recv, 0) X(Irecv, 0) X(Bcast, 0) X(Reduce, 1) X(Allreduce, 1)
+
+enum { SECMPI_SITE_SMALL_MAX = 4000 };
+
+enum {
+  SECMPI_SITE_BOUNDED = 1, /* `count` is only an upper bound */
+  SECMPI_SITE_STATIC = 2,  /* the runtime may clamp the plans, but not replace them */
+  SECMPI_SITE_DERIVED = 4, /* the datatype's handle may differ from call to call */
+};
+
+/* All zero where the site sends no message that needs a plan. */
+typedef struct {
+  uint64_t chunk; /* bytes */
+  uint64_t chunks;
+  uint64_t tail; /* bytes in the last chunk */
+  uint64_t threads;
+} secmpi_site_plan;
+
+enum { SECMPI_SITE_WITHIN_HOST, SECMPI_SITE_BETWEEN_HOSTS, SECMPI_SITE_LINKS };
+
+/* What the compiler proved and computed. Only uint64_t, so the pass can emit it as an array. */
+typedef struct {
+  uint64_t count;
+  uint64_t element; /* bytes in one element of the datatype */
+  uint64_t flags;
+  uint64_t line;
+  secmpi_site_plan plans[SECMPI_SITE_LINKS];
+} secmpi_site_facts;
+
+typedef struct {
+  struct secmpi_site_state *state; /* the runtime's; null until the first call */
+  const char *file;                /* empty if unknown */
+  secmpi_site_facts facts;
+} secmpi_site;
+
+#endif

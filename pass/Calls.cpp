@@ -1,0 +1,58 @@
+#include "Calls.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+#define SECMPI_CLASS_SEALED Sealed
+#define SECMPI_CLASS_TRACKED Tracked
+#define SECMPI_CLASS_PLAIN Plain
+#define SECMPI_CLASS_REFUSED Refused
+
+namespace secmpi {
+
+ArrayRef<Call> allCalls() {
+  static constexpr Call Rows[] = {
+#define SECMPI_ROW(name, entry, class, always_refused, count_at, datatype_at)                      \
+  {#name, #entry, CallClass::SECMPI_CLASS_##class, count_at, datatype_at},
+#include "calls/rows.def"
+  };
+  return Rows;
+}
+
+const Call *findCall(StringRef Name) {
+  if (!Name.starts_with("MPI"))
+    return nullptr;
+  const Call *Row = partition_point(allCalls(), [&](const Call &C) { return C.Name < Name; });
+  return Row != allCalls().end() && Row->Name == Name ? Row : nullptr;
+}
+
+const Call *findRenamedCall(StringRef Entry) {
+  if (!Entry.starts_with("secmpi_"))
+    return nullptr;
+  const Call *Row = find_if(allCalls(), [&](const Call &C) { return C.Entry == Entry; });
+  return Row != allCalls().end() ? Row : nullptr;
+}
+
+/// mpi_send_, MPI_SEND and mpi_send_f08_ are all MPI_Send.
+static const Call *findFortranCall(StringRef Name) {
+  if (!Name.ends_with("_") && Name != Name.upper())
+    return nullptr;
+  Name = Name.rtrim('_');
+  Name.consume_back("_f08");
+  const Call *Row =
+      find_if(allCalls(), [&](const Call &C) { return C.Name.equals_insensitive(Name); });
+  return Row != allCalls().end() ? Row : nullptr;
+}
+
+Symbol classifySymbol(StringRef Name) {
+  bool IsProfiling = Name.consume_front_insensitive("P");
+  if (!Name.starts_with_insensitive("MPI_") && !Name.starts_with_insensitive("MPIX_"))
+    return {};
+  const Call *Row = findCall(Name);
+  if (!Row)
+    Row = findFortranCall(Name);
+  return {Row || Name.starts_with("MPI"), IsProfiling, Row};
+}
+
+} // namespace secmpi

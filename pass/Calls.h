@@ -1,0 +1,45 @@
+// The call table, as the plugin sees it.
+#ifndef SECMPI_PASS_CALLS_H
+#define SECMPI_PASS_CALLS_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace secmpi {
+
+enum class CallClass { Sealed, Tracked, Plain, Refused };
+
+struct Call {
+  llvm::StringLiteral Name;  // "MPI_Send"
+  llvm::StringLiteral Entry; // the runtime's own name for it: "secmpi_Send"
+  CallClass Class;
+  int CountAt; // argument positions from 0; negative unless the call has exactly one of each
+  int TypeAt;
+
+  bool isRewritten() const {
+    return Class == CallClass::Sealed || Class == CallClass::Tracked;
+  }
+  bool hasOneSize() const {
+    return Class == CallClass::Sealed && CountAt >= 0 && TypeAt >= 0;
+  }
+};
+
+llvm::ArrayRef<Call> allCalls();
+
+/// Null if the table has no such C function.
+const Call *findCall(llvm::StringRef Name);
+const Call *findRenamedCall(llvm::StringRef Entry);
+
+/// What a linker symbol means to MPI.
+struct Symbol {
+  bool IsMPI = false;        // it has one of MPI's prefixes
+  bool IsProfiling = false;  // PMPI_Send, pmpi_send_
+  const Call *Row = nullptr; // null if the table does not know it
+};
+
+/// Also knows the Fortran spellings, which C can call.
+Symbol classifySymbol(llvm::StringRef Name);
+
+} // namespace secmpi
+
+#endif

@@ -1,0 +1,45 @@
+"""The `sized` entries of the call-site ABI in include/secmpi/site.h."""
+
+from typing import AbstractSet, Iterator, List, Sequence
+
+from c_entries import NOTICE, exported, size_positions
+from table import Row
+
+
+def sized_rows(rows: Sequence[Row], library: AbstractSet[str]) -> List[Row]:
+    return [row for row in rows if size_positions(row)[0] >= 0 and exported(row, library)]
+
+
+def prototype(row: Row, symbol: str) -> str:
+    return row.prototype(symbol)[:-1] + ", secmpi_site *site)"
+
+
+def header(rows: Sequence[Row], library: AbstractSet[str]) -> Iterator[str]:
+    yield NOTICE
+    yield "#ifndef SECMPI_API_SITE_ENTRIES_H\n#define SECMPI_API_SITE_ENTRIES_H\n"
+    yield '#include "api/site.h"\n\n#include <mpi.h>\n'
+    yield "#pragma GCC visibility push(hidden)"
+    for row in sized_rows(rows, library):
+        yield prototype(row, f"secmpi_sized_{row.name}") + ";"
+    yield "#pragma GCC visibility pop\n\n#endif"
+
+
+def source(rows: Sequence[Row], library: AbstractSet[str]) -> Iterator[str]:
+    yield NOTICE
+    yield '#include "api/site_entries.h"\n#include "api/calls.h"\n#include "api/entries.h"\n'
+    for row in sized_rows(rows, library):
+        name = row.name
+        count = row.parameters[size_positions(row)[0]].name
+        yield f"""{prototype(row, f"secmpi_sized_{name}")} {{
+  if (!secmpi_site_has_work(site))
+    return secmpi_api_{name}({row.arguments});
+  secmpi_compiled_plans *outer = secmpi_site_enter(site, SECMPI_CALL_{name}, {count});
+  int error = secmpi_entry_{name}({row.arguments});
+  secmpi_site_leave(outer);
+  return error;
+}}
+{prototype(row, f"SECMPI_SITE_ENTRY(sized, {name})")} SECMPI_EXPORT_AS(secmpi_sized_{name});
+"""
+        if name in ("Send", "Isend", "Recv", "Irecv", "Bcast", "Reduce", "Allreduce"):
+            yield (f"__attribute__((weak)) {prototype(row, f'SECMPI_SITE_ENTRY(small, {name})')}"
+                   f" SECMPI_EXPORT_AS(secmpi_sized_{name});")
