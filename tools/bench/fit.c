@@ -1,0 +1,114 @@
+/* The model is full of maxima, so it has no useful gradient, and changing one cost at a time gets
+ * stuck. This search changes a few at random and keeps what helps. It is seeded, so the same times
+ * give the same profile. */
+#include "fit.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STEPS = 12000 };
+
+/* Against the mean error, for each factor of e that a cost moves. */
+static const double drift_weight = 0.001;
+
+#define COST(member, least) {offsetof(secmpi_link_costs, member), least}
+
+/* Costs are searched as logarithms, so each needs a value that stands for "next to nothing". */
+static const struct {
+  size_t offset;
+  double least;
+} costs[] = {
+    COST(per_byte, 0.002),
+    COST(burst, 1024),
+    COST(latency, 20),
+    COST(handshake, 100),
+    COST(eager.send.fixed, 10),
+    COST(eager.send.per_byte, 0.002),
+    COST(eager.receive.fixed, 10),
+    COST(eager.receive.per_byte, 0.002),
+    COST(rendezvous.send.fixed, 10),
+    COST(rendezvous.send.per_byte, 0.002),
+    COST(rendezvous.receive.fixed, 10),
+    COST(rendezvous.receive.per_byte, 0.002),
+};
+
+enum { WIRE, BURST, COSTS = SECMPI_COUNT_OF(costs) };
+
+typedef struct {
+  double logs[COSTS];
+  double loss;
+} guess;
+
+typedef struct {
+  secmpi_profile *profile;
+  secmpi_link_costs *link;
+  const secmpi_observation *seen;
+  size_t count;
+  guess prior;
+  unsigned short random[3];
+} search;
+
+static void apply(search *state, const guess *next) {
+  for (size_t i = 0; i < COSTS; i++) {
+    double value = next->logs[i] > 0 ? costs[i].least * exp(next->logs[i]) : 0;
+    memcpy((char *)state->link + costs[i].offset, &value, sizeof value);
+  }
+}
+
+/* Absolute errors, so that one disturbed measurement cannot drag the rest. */
+static void judge(search *state, guess *next) {
+  apply(state, next);
+  next->loss = 0;
+  for (const secmpi_observation *seen = state->seen; seen < state->seen + state->count; seen++) {
+    double time = secmpi_model_predict(state->profile, seen->transfer, seen->plan).time;
+    next->loss += fabs(log(time / seen->time)) / (double)state->count;
+  }
+  for (size_t i = BURST + 1; i < COSTS; i++)
+    next->loss += drift_weight * fabs(next->logs[i] - state->prior.logs[i]);
+}
+
+static guess descend(search *state, guess best) {
+  judge(state, &best);
+  for (int step = 0; step < STEPS; step++) {
+    guess next = best;
+    double reach = exp(1 - (6 * erand48(state->random)));
+    do {
+      double *moved = &next.logs[(size_t)nrand48(state->random) % COSTS];
+      *moved = fmax(0, *moved + (reach * ((2 * erand48(state->random)) - 1)));
+    } while (erand48(state->random) < 0.6);
+    judge(state, &next);
+    if (next.loss < best.loss)
+      best = next;
+  }
+  return best;
+}
+
+void bench_fit_link(secmpi_profile *profile, const secmpi_observation *seen, size_t count) {
+  search state = {profile, &profile->links[seen->transfer.link], seen, count, .random = {1, 2, 3}};
+  for (size_t i = 0; i < COSTS; i++) {
+    double value = 0;
+    memcpy(&value, (char *)state.link + costs[i].offset, sizeof value);
+    state.prior.logs[i] = log(fmax(value / costs[i].least, 1));
+  }
+  double pace = INFINITY;
+  for (size_t i = 0; i < count; i++)
+    pace = fmin(pace, seen[i].time / (double)seen[i].transfer.bytes);
+
+  /* Either the processors limit the link or the wire does, perhaps after a burst. The simplest
+   * account stands unless another is clearly better. */
+  static const double bursts[] = {0, 128 << 10};
+  guess start = state.prior;
+  start.logs[WIRE] = start.logs[BURST] = 0;
+  guess best = descend(&state, start);
+  for (size_t i = 0; i < SECMPI_COUNT_OF(bursts); i++) {
+    start.logs[WIRE] = log(fmax(pace / costs[WIRE].least, 1));
+    start.logs[BURST] = log(fmax(bursts[i] / costs[BURST].least, 1));
+    guess next = descend(&state, start);
+    if (next.loss < 0.95 * best.loss)
+      best = next;
+  }
+  apply(&state, &best);
+}
