@@ -1,0 +1,34 @@
+/* What the runtime knows of an open file. The program keeps the native handle. */
+#ifndef SECMPI_IO_FILE_H
+#define SECMPI_IO_FILE_H
+
+#include "job/comm.h"
+
+/* A split collective: the transfer is made when it begins, and its end hands out the status. */
+typedef struct {
+  bool active;
+  MPI_Status status;
+} secmpi_file_split;
+
+/* Only collective calls use the fields, and MPI lets no two of those run at once on one file. */
+typedef struct {
+  MPI_File native;
+  secmpi_comm *comm; /* private: the ranks that opened it */
+  bool sequential;   /* MPI_MODE_SEQUENTIAL */
+  int64_t etype_size;
+  secmpi_file_split split;
+} secmpi_file;
+
+/* Collective over `parent`; no rank returns before all have called. */
+secmpi_file *secmpi_file_new(secmpi_comm *parent, int amode);
+
+/* Lets secmpi_file_find find it. */
+void secmpi_file_publish(secmpi_file *file, MPI_File native);
+
+/* NULL if the handle is unknown. */
+secmpi_file *secmpi_file_find(MPI_File native);
+
+/* Safe after the native handle was closed, even if another thread has reused it. */
+void secmpi_file_delete(secmpi_file *file);
+
+#endif

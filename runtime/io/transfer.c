@@ -1,0 +1,119 @@
+#include "io/transfer.h"
+
+#include "base/memory.h"
+#include "coll/internal.h"
+#include "p2p/datatype.h"
+#include "p2p/progress.h"
+
+#include <stdlib.h>
+
+void secmpi_io_meet(secmpi_file *file) {
+  secmpi_lock();
+  secmpi_coll_barrier(file->comm);
+  secmpi_unlock();
+}
+
+/* Here SECMPI_IO_IN_RANK_ORDER means at the shared pointer. */
+static int independent(MPI_File file, const secmpi_io_transfer *t, MPI_Status *status) {
+  void *buffer = (void *)t->buffer;
+  if (t->place == SECMPI_IO_AT_OFFSET)
+    return t->writes ? PMPI_File_write_at(file, t->offset, buffer, t->count, t->datatype, status)
+                     : PMPI_File_read_at(file, t->offset, buffer, t->count, t->datatype, status);
+  if (t->place == SECMPI_IO_AT_OWN_POINTER)
+    return t->writes ? PMPI_File_write(file, buffer, t->count, t->datatype, status)
+                     : PMPI_File_read(file, buffer, t->count, t->datatype, status);
+  return t->writes ? PMPI_File_write_shared(file, buffer, t->count, t->datatype, status)
+                   : PMPI_File_read_shared(file, buffer, t->count, t->datatype, status);
+}
+
+static void pass_turn(const secmpi_comm *comm, int rank) {
+  if (rank < 0 || rank == comm->local->size)
+    return;
+  secmpi_envelope peer = {comm->context + SECMPI_PLANE_P2P, secmpi_members_world(comm->local, rank),
+                          0};
+  secmpi_op op = {0};
+  char nothing = 0;
+  secmpi_lock();
+  if (rank < comm->rank)
+    secmpi_op_receive(&op, peer, &nothing, 0, 0);
+  else
+    secmpi_op_send(&op, peer, &nothing, 0, 0, NULL);
+  secmpi_progress_wait(&op);
+  secmpi_unlock();
+}
+
+/* For a file whose shared pointer can be neither read nor set: one rank after the other. */
+static int take_turns(secmpi_file *file, const secmpi_io_transfer *transfer, MPI_Status *status) {
+  pass_turn(file->comm, file->comm->rank - 1);
+  int error = independent(file->native, transfer, status);
+  pass_turn(file->comm, file->comm->rank + 1);
+  return error;
+}
+
+/* Negative where the file keeps none that can be read, which is no error of the program's. */
+static int64_t shared_pointer(const secmpi_file *file) {
+  if (file->sequential)
+    return -1;
+  MPI_Errhandler handler;
+  MPI_Offset position = 0;
+  SECMPI_NATIVE(PMPI_File_get_errhandler(file->native, &handler));
+  SECMPI_NATIVE(PMPI_File_set_errhandler(file->native, MPI_ERRORS_RETURN));
+  int error = PMPI_File_get_position_shared(file->native, &position);
+  SECMPI_NATIVE(PMPI_File_set_errhandler(file->native, handler));
+  SECMPI_NATIVE(PMPI_Errhandler_free(&handler));
+  return error == MPI_SUCCESS ? position : -1;
+}
+
+typedef struct {
+  int64_t start, mine, end; /* in etypes; `start` is negative if it is unknown */
+} ordered_range;
+
+static ordered_range share_out(secmpi_file *file, const secmpi_io_transfer *transfer) {
+  typedef struct {
+    int64_t pointer, etypes;
+  } claim;
+  secmpi_comm *comm = file->comm;
+  claim mine = {comm->rank == 0 ? shared_pointer(file) : 0, 0};
+  claim *all = secmpi_alloc((size_t)comm->local->size, sizeof *all);
+  secmpi_lock();
+  /* Bad arguments claim nothing; the transfer itself then reports them. */
+  const secmpi_type *type = secmpi_type_find(transfer->datatype);
+  if (type && transfer->count > 0)
+    mine.etypes = transfer->count * type->size / file->etype_size;
+  secmpi_coll_allgather_bytes(comm, &mine, sizeof mine, all);
+  secmpi_unlock();
+  ordered_range range = {all[0].pointer, all[0].pointer, all[0].pointer};
+  for (int rank = 0; rank < comm->local->size; rank++) {
+    range.mine += rank < comm->rank ? all[rank].etypes : 0;
+    range.end += all[rank].etypes;
+  }
+  free(all);
+  return range;
+}
+
+static int in_rank_order(secmpi_file *file, secmpi_io_transfer transfer, MPI_Status *status) {
+  ordered_range range = share_out(file, &transfer);
+  int error, seek_error = MPI_SUCCESS;
+  if (range.start < 0) {
+    error = take_turns(file, &transfer, status);
+  } else {
+    seek_error = PMPI_File_seek_shared(file->native, range.end, MPI_SEEK_SET);
+    transfer.place = SECMPI_IO_AT_OFFSET;
+    transfer.offset = range.mine;
+    error = independent(file->native, &transfer, status);
+  }
+  secmpi_io_meet(file); /* the shared pointer is final when any rank returns */
+  return error != MPI_SUCCESS ? error : seek_error;
+}
+
+/* MPI does not promise that a collective transfer orders the ranks' accesses, but the libraries'
+ * aggregation does, and programs lean on it. The meetings keep that order. */
+int secmpi_io_collective(secmpi_file *file, secmpi_io_transfer transfer, MPI_Status *status) {
+  secmpi_io_meet(file);
+  if (transfer.place == SECMPI_IO_IN_RANK_ORDER)
+    return in_rank_order(file, transfer, status);
+  int error = independent(file->native, &transfer, status);
+  if (transfer.writes)
+    secmpi_io_meet(file);
+  return error;
+}

@@ -1,0 +1,12 @@
+secmpi_mpi_program(io_files files.c forms.c)
+secmpi_plain_program(io_traffic traffic.c forms.c)
+
+# Open MPI has two implementations of MPI-IO, and ROMIO's name changes with its version. Other
+# libraries ignore the choice.
+secmpi_mpi_test(io_ompio RANKS 3 COMMAND io_files ENV OMPI_MCA_io=ompio)
+secmpi_mpi_test(io_romio RANKS 4 COMMAND io_files ENV OMPI_MCA_io=^ompio)
+
+# Neither aggregates on a local disk unless told to.
+secmpi_capture_test(wire_io_ompio SLOTS 2 COMMAND io_traffic ompio
+  MPIRUN_ARGS --mca io ompio --mca fcoll vulcan --mca io_ompio_num_aggregators 1)
+secmpi_capture_test(wire_io_romio SLOTS 2 COMMAND io_traffic romio MPIRUN_ARGS --mca io ^ompio)

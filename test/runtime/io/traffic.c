@@ -1,0 +1,71 @@
+// Usage: traffic ompio|romio
+// Writes and reads a marker with each collective form, through views that interleave the ranks.
+#include "forms.h"
+#include "support/test.h"
+#include "wire/marker.h"
+
+enum { BLOCK = 256, BLOCKS = 8, BYTES = BLOCK * BLOCKS };
+
+static MPI_File open_file(bool interleaved) {
+  MPI_Info info;
+  CHECK_MPI(MPI_Info_create(&info));
+  CHECK_MPI(MPI_Info_set(info, "romio_cb_write", "enable"));
+  CHECK_MPI(MPI_Info_set(info, "romio_cb_read", "enable"));
+  CHECK_MPI(MPI_Info_set(info, "cb_nodes", "1"));
+  MPI_File file;
+  CHECK_MPI(
+      MPI_File_open(MPI_COMM_WORLD, "traffic.data", MPI_MODE_CREATE | MPI_MODE_RDWR, info, &file));
+  CHECK_MPI(MPI_Info_free(&info));
+  if (interleaved) {
+    MPI_Datatype view;
+    CHECK_MPI(MPI_Type_vector(BLOCKS, BLOCK, BLOCK * test_size, MPI_BYTE, &view));
+    CHECK_MPI(MPI_Type_commit(&view));
+    CHECK_MPI(MPI_File_set_view(file, BLOCK * test_rank, MPI_BYTE, view, "native", MPI_INFO_NULL));
+    CHECK_MPI(MPI_Type_free(&view));
+  }
+  return file;
+}
+
+// Independent calls put the marker in place for a read, and check it after a write.
+static void run(struct form form, bool writes) {
+  char buffer[BYTES];
+  const char *label = form_name(form, writes);
+  MPI_File file = open_file(form.place != ORDERED);
+  MPI_Offset mine = form.place == ORDERED ? BYTES * test_rank : 0;
+  marker_fill(buffer, BYTES, label);
+  if (!writes) {
+    CHECK_MPI(MPI_File_write_at(file, mine, buffer, BYTES, MPI_BYTE, MPI_STATUS_IGNORE));
+    memset(buffer, 0, BYTES);
+  }
+  CHECK_MPI(MPI_Barrier(MPI_COMM_WORLD));
+  form_transfer(form, writes, file, 0, buffer, BYTES, MPI_BYTE, MPI_STATUS_IGNORE);
+  CHECK_MPI(MPI_Barrier(MPI_COMM_WORLD));
+  if (writes) {
+    memset(buffer, 0, BYTES);
+    CHECK_MPI(MPI_File_read_at(file, mine, buffer, BYTES, MPI_BYTE, MPI_STATUS_IGNORE));
+  }
+  marker_check(buffer, BYTES, label);
+  CHECK_MPI(MPI_File_close(&file));
+}
+
+// A form that the library itself serves without moving data has no control, and proves nothing.
+static bool moves_data(struct form form, bool romio) {
+  (void)form;
+  (void)romio;
+  return true;
+}
+
+int main(int argc, char **argv) {
+  CHECK_MPI(MPI_Init(&argc, &argv));
+  CHECK_MPI(MPI_Comm_rank(MPI_COMM_WORLD, &test_rank));
+  CHECK_MPI(MPI_Comm_size(MPI_COMM_WORLD, &test_size));
+  CHECK_EQ(argc, 2);
+  for (int i = 0; i < FORMS; i++) {
+    if (moves_data(form_at(i), strcmp(argv[1], "romio") == 0)) {
+      run(form_at(i), true);
+      run(form_at(i), false);
+    }
+  }
+  CHECK_MPI(MPI_Finalize());
+  return 0;
+}
