@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 
-__attribute__((weak)) secmpi_settings_values secmpi_settings;
 _Atomic uint64_t secmpi_call_counts[SECMPI_CALL_COUNT];
 
 void secmpi_call_refuse(secmpi_call call) {

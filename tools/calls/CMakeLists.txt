@@ -10,11 +10,12 @@ file(GLOB inputs CONFIGURE_DEPENDS *.py table/*.calls)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs})
 execute_process(
   COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/generate.py" --nm "${CMAKE_NM}"
-    "${SECMPI_GENERATED_DIR}" ${mpi_libraries}
+    sources "${SECMPI_GENERATED_DIR}" ${mpi_libraries}
   COMMAND_ERROR_IS_FATAL ANY)
 
-add_library(secmpi_entries OBJECT "${SECMPI_GENERATED_DIR}/api/site_entries.c"
-  "${SECMPI_GENERATED_DIR}/api/entries.c" "${SECMPI_GENERATED_DIR}/api/forbidden.c")
+set(sources entries.c forbidden.c fortran.c large.c names.c site_entries.c)
+list(TRANSFORM sources PREPEND "${SECMPI_GENERATED_DIR}/api/")
+add_library(secmpi_entries OBJECT ${sources})
 target_link_libraries(secmpi_entries PUBLIC secmpi_layer MPI::MPI_C)
 set_target_properties(secmpi_entries PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_options(secmpi_entries INTERFACE "LINKER:--version-script=${SECMPI_GENERATED_DIR}/exports.map")

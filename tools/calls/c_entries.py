@@ -1,10 +1,15 @@
 """The C side of the runtime: prototypes of the bodies, exported entries, and the list of rows."""
 
-from typing import AbstractSet, Iterator, List, Sequence, Tuple
+from typing import AbstractSet, Callable, Iterator, List, Sequence, Tuple
 
 from table import Row
 
 NOTICE = "/* Generated from tools/calls/table. Do not edit. */"
+
+
+def includes(*headers: str) -> Iterator[str]:
+    yield from (f'#include "api/{header}.h"' for header in headers)
+    yield ""
 
 
 def exported(row: Row, library: AbstractSet[str]) -> List[str]:
@@ -50,6 +55,8 @@ def entry(row: Row, names: Sequence[str]) -> Iterator[str]:
         callee = f"(P{names[0]})"
         yield row.prototype(callee) + ";"
     yield row.prototype(f"secmpi_entry_{row.name}") + " {"
+    if "argv" in row.kinds:
+        yield "  secmpi_guard_check();"
     yield f"  secmpi_call_{'count' if row.has_body else 'refuse'}(SECMPI_CALL_{row.name});"
     yield f"  return {callee}({row.arguments});\n}}"
     for name in (f"secmpi_{row.name}", *names):
@@ -59,7 +66,7 @@ def entry(row: Row, names: Sequence[str]) -> Iterator[str]:
 
 def entries_source(rows: Sequence[Row], library: AbstractSet[str]) -> Iterator[str]:
     yield NOTICE
-    yield '#include "api/entries.h"\n#include "api/calls.h"\n#include "api/entry.h"\n'
+    yield from includes("entries", "calls", "entry", "guard")
     for row in declared(rows):
         if names := exported(row, library):
             yield from entry(row, names)
@@ -71,22 +78,23 @@ def entries_source(rows: Sequence[Row], library: AbstractSet[str]) -> Iterator[s
     yield "};"
 
 
-def forbidden_source(rows: Sequence[Row], library: AbstractSet[str]) -> Iterator[str]:
+def forbidden_source(rows: Sequence[Row], library: AbstractSet[str],
+                     fortran_names: Callable[[Row], List[str]]) -> Iterator[str]:
     yield NOTICE
     yield "/* These never return, so they need neither their parameters nor mpi.h. */"
-    yield '#include "api/entry.h"\n'
+    yield from includes("entry")
     for row in rows:
         if row.word == "forbidden" and (names := exported(row, library)):
             yield f"static void forbid_{row.name}(void) {{"
             yield f"  secmpi_call_forbid(SECMPI_CALL_{row.name});\n}}"
-            for name in (f"secmpi_{row.name}", *names):
+            for name in (f"secmpi_{row.name}", *names, *fortran_names(row)):
                 yield f"void {name}(void) SECMPI_EXPORT_AS(forbid_{row.name});"
 
 
 def size_positions(row: Row) -> Tuple[int, int]:
     """Where a sealed call's only count and only datatype stand, or (-1, -1)."""
-    sizing = [(position, parameter.kind) for position, parameter in enumerate(row.parameters)
-              if parameter.kind.startswith(("count", "datatype"))]
+    sizing = [(position, kind) for position, kind in enumerate(row.kinds)
+              if kind.startswith(("count", "datatype"))]
     if row.word == "sealed" and [kind for _, kind in sizing] == ["count", "datatype"]:
         return sizing[0][0], sizing[1][0]
     return -1, -1
@@ -106,6 +114,17 @@ def rows_file(rows: Sequence[Row]) -> Iterator[str]:
         yield (f"SECMPI_ROW({name}, {target}, {row.call_class.upper()}, "
                f"{int(row.word == 'forbidden')}, {count}, {datatype})")
     yield "#undef SECMPI_ROW"
+
+
+def names_source(taken: Sequence[str], plain: Sequence[str]) -> Iterator[str]:
+    yield NOTICE
+    yield from includes("guard")
+    # A C program may well have a function of its own called mpi_init.
+    guarded = [name for name in taken if not name.islower() or name.endswith("_")]
+    for title, names in (("taken", guarded), ("plain", plain)):
+        yield f"static const char *const {title}[] = {{"
+        yield from (f'  "{name}",' for name in sorted(names))
+        yield f"}};\nconst secmpi_names secmpi_names_{title} = {{{title}, {len(names)}}};"
 
 
 def export_list(names: Sequence[str]) -> Iterator[str]:

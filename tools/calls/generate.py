@@ -5,9 +5,12 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from typing import Iterable, Sequence, Set
+from typing import Iterable, List, Sequence, Set
 
 import c_entries
+import coverage_page
+import fortran
+import large
 import site_entries
 from table import Row, TableError, read_table
 
@@ -32,29 +35,56 @@ def write(path: Path, lines: Iterable[str]) -> None:
         path.write_text(text, encoding="utf-8")
 
 
-def write_sources(rows: Sequence[Row], library: Set[str], out: Path) -> None:
-    names = [name for row in rows for name in c_entries.exported(row, library)]
+def functions_without_row(rows: Sequence[Row], library: Set[str]) -> List[str]:
+    """Names without a small letter are helpers for Fortran, and no functions of the C interface."""
+    known = {name for row in rows for name in row.symbols}
+    return sorted(name for name in library - known if re.match(r"MPIX?_.*[a-z]", name))
+
+
+def write_sources(table: Sequence[Row], library: Set[str], out: Path) -> None:
+    unknown = functions_without_row(table, library)
+    if unknown:
+        print(f"secmpi: refusing what the table lacks: {' '.join(unknown)}", file=sys.stderr)
+    rows = [*table, *(Row(re.sub("^MPI_", "", name), "forbidden", "") for name in unknown)]
+    bindings = fortran.Bindings(rows, library)
+    taken = [name for row in rows
+             for name in c_entries.exported(row, library) + bindings.names(row)]
+    plain = [name for row in rows if row.word == "plain" for name in row.symbols]
     write(out / "api/calls.h", c_entries.calls_header(rows))
     write(out / "api/call_ids.h", c_entries.ids_header(rows))
     write(out / "api/entries.h", c_entries.entries_header(rows, library))
     write(out / "api/entries.c", c_entries.entries_source(rows, library))
-    write(out / "api/forbidden.c", c_entries.forbidden_source(rows, library))
+    write(out / "api/forbidden.c", c_entries.forbidden_source(rows, library, bindings.names))
+    write(out / "api/fortran.c", bindings.source())
+    write(out / "api/large.c", large.source(rows, library))
+    write(out / "api/names.c", c_entries.names_source(taken, plain))
     write(out / "api/site_entries.h", site_entries.header(rows, library))
     write(out / "api/site_entries.c", site_entries.source(rows, library))
     write(out / "calls/rows.def", c_entries.rows_file(rows))
-    write(out / "exports.map", c_entries.export_list(names))
+    write(out / "exports.map", c_entries.export_list(taken))
 
 
-def main() -> None:
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--table", type=Path, default=Path(__file__).parent / "table")
     parser.add_argument("--nm", default="nm")
-    parser.add_argument("out", type=Path)
-    parser.add_argument("libraries", nargs="+")
-    options = parser.parse_args()
+    commands = parser.add_subparsers(dest="command", required=True)
+    sources = commands.add_parser("sources", help="write the sources for an MPI library")
+    sources.add_argument("out", type=Path)
+    sources.add_argument("libraries", nargs="+")
+    page = commands.add_parser("coverage", help="write docs/coverage.md")
+    page.add_argument("out", type=Path)
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_options()
     try:
-        write_sources(read_table(options.table), library_symbols(options.nm, options.libraries),
-                      options.out)
+        rows = read_table(options.table)
+        if options.command == "coverage":
+            write(options.out, coverage_page.page(rows))
+        else:
+            write_sources(rows, library_symbols(options.nm, options.libraries), options.out)
     except TableError as error:
         sys.exit(f"secmpi: {error}")
 

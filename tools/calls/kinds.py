@@ -33,6 +33,9 @@ C_DECLARATIONS = {
     "aint*": "MPI_Aint *{}",
     "aints": "const MPI_Aint {}[]",
     "offset": "MPI_Offset {}",
+    "wide": "MPI_Count {}",
+    "wide*": "MPI_Count *{}",
+    "wides": "const MPI_Count {}[]",
     "weights": "const int *{}",
     # Numbers that are wider in a call's large-count form
     "count": "int {}",
@@ -48,6 +51,7 @@ C_DECLARATIONS = {
     # Arrays of requests: their length, and positions in them, which Fortran counts from 1
     "length": "int {}",
     "requests": "MPI_Request {}[]",
+    "const_requests": "const MPI_Request {}[]",
     "outcount": "int *{}",
     "index": "int *{}",
     "indices": "int {}[]",
@@ -55,6 +59,7 @@ C_DECLARATIONS = {
     "statuses": "MPI_Status *{}",
     # One datatype for each peer of a collective
     "datatypes": "const MPI_Datatype {}[]",
+    "argc": "int *{}",
     "argv": "char ***{}",
     "string": "const char *{}",
     "string*": "char *{}",
@@ -65,4 +70,14 @@ C_DECLARATIONS = {
     "win_handler": "MPI_Win_errhandler_function *{}",
     **{kind: f"{c_type} {{}}" for kind, c_type in HANDLES.items()},
     **{kind + mark: f"{c_type} *{{}}" for kind, c_type in HANDLES.items() for mark in "*&"},
+}
+
+# What each kind becomes in a call's large-count form.
+WIDENED = {
+    "count": "wide",
+    "count*": "wide*",
+    "counts": "wides",
+    "displs": "aints",
+    "unit": "aint",
+    "unit*": "aint*",
 }

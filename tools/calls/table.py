@@ -1,16 +1,16 @@
 """Reads the call table. table/README.md gives its grammar."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Dict, Iterator, List, Tuple
+from typing import Dict, Iterator, List, Optional, Tuple
 
-from kinds import C_DECLARATIONS
+from kinds import C_DECLARATIONS, WIDENED
 
 WITH_PARAMETERS = ("sealed", "tracked", "refused", "pending")
 NAME_ONLY = ("plain", "forbidden")
 FLAGS = ("mpix", "large")
-FAMILIES = ("setup", "p2p", "requests", "coll", "comm", "rma", "io", "refused", "plain")
+FAMILIES = ("setup", "p2p", "requests", "coll", "comm", "rma", "io", "mpi4", "refused", "plain")
 
 
 class TableError(Exception):
@@ -35,6 +35,7 @@ class Row:
     parameters: Tuple[Parameter, ...] = ()
     result: str = "int"
     flags: Tuple[str, ...] = ()
+    narrow: Optional["Row"] = None  # of a large-count form that is served by the ordinary one
 
     @property
     def has_body(self) -> bool:
@@ -54,6 +55,10 @@ class Row:
     @property
     def arguments(self) -> str:
         return ", ".join(parameter.name for parameter in self.parameters)
+
+    @property
+    def kinds(self) -> List[str]:
+        return [parameter.kind for parameter in self.parameters]
 
     def prototype(self, symbol: str) -> str:
         parameters = ", ".join(parameter.declaration for parameter in self.parameters)
@@ -96,6 +101,11 @@ def parse_rows(statement: str, family: str, earlier: Dict[str, Row]) -> List[Row
                 tuple(flags.split()))]
 
 
+def large_form(row: Row) -> Row:
+    widened = tuple(replace(p, kind=WIDENED.get(p.kind, p.kind)) for p in row.parameters)
+    return replace(row, name=f"{row.name}_c", parameters=widened, flags=(), narrow=row)
+
+
 def read_table(folder: Path) -> List[Row]:
     rows: Dict[str, Row] = {}
     order = {name: position for position, name in enumerate(FAMILIES)}
@@ -111,4 +121,6 @@ def read_table(folder: Path) -> List[Row]:
                         raise TableError(f"{row.name} already has a row")
             except TableError as error:
                 raise TableError(f"{path}:{line}: {error}") from None
+    for row in [row for row in rows.values() if "large" in row.flags]:
+        rows.setdefault(f"{row.name}_c", large_form(row))
     return list(rows.values())
