@@ -4,6 +4,7 @@
 #include "api/report.h"
 #include "base/memory.h"
 #include "coll/internal.h"
+#include "coll/operator.h"
 #include "crypto/keyfile.h"
 #include "crypto/secret.h"
 #include "job/agreement.h"
@@ -78,6 +79,7 @@ static int tear_down(MPI_Comm comm, int keyval, void *value, void *extra) {
   secmpi_engine_drain();
   secmpi_coll_barrier(secmpi_comm_world);
   secmpi_engine_stop();
+  secmpi_operator_stop();
   secmpi_pool_stop();
   secmpi_keys_stop();
   secmpi_comm_stop();
@@ -101,6 +103,7 @@ static void start(void) {
   secmpi_lock();
   secmpi_comm_start();
   secmpi_engine_start();
+  secmpi_operator_start();
   start_workers(find_neighbours());
 
   secmpi_result planner = secmpi_planner_start();

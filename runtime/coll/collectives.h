@@ -14,6 +14,10 @@ typedef struct {
   secmpi_numbers counts;
 } secmpi_shares;
 
+static inline int64_t secmpi_shares_at(secmpi_shares shares, int rank) {
+  return shares.counts.values ? secmpi_numbers_at(shares.counts, rank) : shares.count;
+}
+
 /* In the local group, also of an intercommunicator. */
 void secmpi_intra_barrier(secmpi_schedule *schedule);
 void secmpi_intra_bcast(secmpi_schedule *schedule, secmpi_span data, int root);

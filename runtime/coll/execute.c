@@ -4,6 +4,7 @@
 #include "coll/schedule.h"
 
 #include "base/memory.h"
+#include "crypto/secret.h"
 #include "p2p/progress.h"
 #include "p2p/scratch.h"
 
@@ -32,6 +33,7 @@ static void copy(secmpi_schedule *schedule, const secmpi_span *from, const secmp
     secmpi_type_unpack(to->type, packed, bytes, to->at);
   else
     memmove(to->at, packed, bytes);
+  secmpi_secret_clear_registers();
   if (from->type)
     secmpi_scratch_free(packed, from->bytes);
 }

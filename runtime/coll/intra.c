@@ -104,8 +104,7 @@ const int64_t *secmpi_shares_bounds(secmpi_schedule *schedule, secmpi_shares sha
       (void *)secmpi_schedule_temporary(schedule, ((uint64_t)schedule->size + 1) * sizeof *bounds);
   bounds[0] = 0;
   for (int i = 0; i < schedule->size; i++)
-    bounds[i + 1] =
-        bounds[i] + (shares.counts.values ? secmpi_numbers_at(shares.counts, i) : shares.count);
+    bounds[i + 1] = bounds[i] + secmpi_shares_at(shares, i);
   return bounds;
 }
 

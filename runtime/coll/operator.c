@@ -1,6 +1,7 @@
 #include "coll/operator.h"
 
 #include "base/memory.h"
+#include "crypto/secret.h"
 #include "job/job.h"
 
 #include <limits.h>
@@ -97,6 +98,7 @@ void secmpi_operator_apply(const secmpi_operator *use, const void *in, void *ino
                                     (int)SECMPI_MIN(count - first, INT_MAX), use->type->native,
                                     use->native));
   }
+  secmpi_secret_clear_registers();
   if (use->user)
     secmpi_lock();
 }
