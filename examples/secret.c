@@ -44,10 +44,12 @@ int main(int argc, char **argv) {
     snprintf(table[i].text, sizeof table[i].text, "SECRET account %05d has PIN %04d", i,
              (i * 7919 + 4821) % 10000);
 
-  round_trip(rank, 0); // connects, and touches the memory
-  double start = MPI_Wtime();
-  for (long trip = 1; trip <= trips; trip++)
+  double start = 0;
+  for (long trip = 0; trip <= trips; trip++) {
     round_trip(rank, trip);
+    if (trip == 0) // this one connects and touches the memory
+      start = MPI_Wtime();
+  }
   double milliseconds = 1e3 * (MPI_Wtime() - start) / (double)trips;
 
   if (rank == 0)
