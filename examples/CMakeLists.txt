@@ -24,3 +24,5 @@ execute_process(COMMAND "${PROJECT_BINARY_DIR}/bin/secmpifort" --version
 if(NOT no_fortran)
   secmpi_example(nbody.f90 secmpifort)
 endif()
+
+add_subdirectory(aes-study)

@@ -19,3 +19,8 @@ if(MPI_C_LIBRARIES MATCHES "openmpi")
     "${PROJECT_SOURCE_DIR}/examples/sample_sort.py")
   set_tests_properties(example_sample_sort PROPERTIES SKIP_REGULAR_EXPRESSION "No module named")
 endif()
+
+add_test(NAME aes_study COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/aes_study.py")
+set(environment ${SECMPI_TEST_ENVIRONMENT} "TEST_AES_STUDY=$<TARGET_FILE:aes-study>"
+  "TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}" "TEST_WITH_PLUGIN=$<BOOL:${SECMPI_BUILD_PLUGIN}>")
+set_tests_properties(aes_study PROPERTIES TIMEOUT 300 LABELS examples ENVIRONMENT "${environment}")
