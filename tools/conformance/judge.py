@@ -45,12 +45,14 @@ class Runner:
         return [*start, "--mca", "mpi_yield_when_idle", "1", "--mca", "osc", "sm,pt2pt", *io,
                 "-n", str(case.ranks)]
 
-    def launch(self, case: Case, program: list[str], limit: float) -> Result:
+    def launch(self, case: Case, program: Path, sealed: bool, limit: float) -> Result:
         start = time.monotonic()
         timed_out = False
         with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as log:
-            job = subprocess.Popen([*self.launcher(case), *program, *case.arguments], cwd=scratch,
-                                   env=os.environ | {"TMPDIR": scratch},
+            report = Path(scratch, "secmpi-report")
+            environment = os.environ | {"TMPDIR": scratch, "SECMPI_REPORT": str(report)}
+            command = [*self.launcher(case), *(["secmpi", "run"] if sealed else []), str(program)]
+            job = subprocess.Popen([*command, *case.arguments], cwd=scratch, env=environment,
                                    stdin=subprocess.DEVNULL, stdout=log, stderr=log)
             try:
                 job.wait(limit)
@@ -64,7 +66,9 @@ class Runner:
                     job.wait()
             log.seek(0)
             output = log.read(1 << 16).decode(errors="replace")
-        passed = job.returncode == 0 and "No Errors" in output
+            passed = job.returncode == 0 and "No Errors" in output
+            if passed and sealed and not report.exists():
+                passed, output = False, "it ran without secmpi: there is no report"
         return Result(passed, timed_out, time.monotonic() - start, output)
 
     def plain(self, case: Case, program: Path) -> Result:
@@ -75,7 +79,7 @@ class Runner:
             # A longer limit may turn a timeout into a pass.
             if not (result.timed_out and result.seconds < self.options.timeout):
                 return result
-        result = self.launch(case, [str(program)], self.options.timeout)
+        result = self.launch(case, program, False, self.options.timeout)
         draft = path.with_suffix(f".{os.getpid()}")
         draft.write_text(json.dumps(dataclasses.asdict(result)))
         draft.rename(path)
@@ -92,8 +96,7 @@ class Runner:
         note = "timed out" if plain.timed_out else f"{plain.seconds:.1f} s"
         if self.options.plain_only or not (plain.passed or self.options.all):
             return PLAIN_PASSES if plain.passed else PLAIN_FAILS, note
-        sealed = self.launch(case, ["secmpi", "run", str(program)],
-                             max(self.options.timeout, 5 * plain.seconds))
+        sealed = self.launch(case, program, True, max(self.options.timeout, 5 * plain.seconds))
         note += ", secmpi " + ("timed out" if sealed.timed_out else f"{sealed.seconds:.1f} s")
         if not plain.passed:
             return PLAIN_FAILS, note + (" and passes" if sealed.passed else " and fails too")

@@ -17,6 +17,12 @@ FEATURES = """DOUBLE__COMPLEX FLOAT__COMPLEX GETRUSAGE LONG_DOUBLE LONG_DOUBLE__
     MPI_WIN_CREATE PTHREAD_BARRIER_INIT STDARG_H STDINT_H STDLIB_H STRING_H SYS_RESOURCE_H
     SYS_TIME_H UNISTD_H _BOOL""".split()
 
+# MPI 4's persistent collectives, which Open MPI 4 offers as an extension.
+PERSISTENT = """Allgather Allgatherv Allreduce Alltoall Alltoallv Alltoallw Barrier Bcast Exscan
+    Gather Gatherv Reduce Reduce_scatter Reduce_scatter_block Scan Scatter Scatterv
+    Neighbor_allgather Neighbor_allgatherv Neighbor_alltoall Neighbor_alltoallv
+    Neighbor_alltoallw""".split()
+
 
 @dataclasses.dataclass(frozen=True)
 class Case:
@@ -95,7 +101,10 @@ class Suite:
         (self.source / "dtpools/dtpoolsconf.h").write_text("")
         (self.output / "mpitestconf.h").write_text(
             "".join(f"#define HAVE_{name} 1\n" for name in FEATURES)
-            + "#define USE_STRICT_MPI 1\n#define THREAD_PACKAGE_NAME THREAD_PACKAGE_POSIX\n")
+            + "#define USE_STRICT_MPI 1\n#define THREAD_PACKAGE_NAME THREAD_PACKAGE_POSIX\n"
+            + "#include <mpi.h>\n#if MPI_VERSION < 4\n#include <mpi-ext.h>\n"
+            + "".join(f"#define MPI_{name}_init MPIX_{name}_init\n" for name in PERSISTENT)
+            + "#endif\n")
         shared = [self.source / f"util/{name}.c" for name in ("mtest", "mtest_common", "dtypes")]
         shared += (self.source / "dtpools/src").glob("*.c")
         variants = [self.source / f"util/mtest_{name}.c" for name in ("single", "thread")]

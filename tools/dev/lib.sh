@@ -102,5 +102,5 @@ use_build() {
 # Lets Open MPI start as root and with more ranks than cores.
 allow_jobs() {
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-  export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_pml=ob1
+  export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_pml=ob1 OMPI_MCA_odls_base_sigkill_timeout=0
 }
