@@ -102,7 +102,7 @@ def size_positions(row: Row) -> Tuple[int, int]:
 
 def rows_file(rows: Sequence[Row]) -> Iterator[str]:
     yield NOTICE
-    yield """/* SECMPI_ROW(name, entry, class, always_refused, count_at, datatype_at), sorted by name.
+    yield """/* SECMPI_ROW(name, entry, class, always_refused, count_at, datatype_at), sorted.
  *   name            the MPI function
  *   entry           the runtime's own name for it; for a PLAIN row, the name again
  *   class           SEALED, TRACKED, PLAIN or REFUSED
