@@ -4,6 +4,8 @@
 
 #include "job/job.h"
 
+#include <stddef.h>
+
 typedef struct secmpi_pending secmpi_pending;
 
 struct secmpi_pending {
