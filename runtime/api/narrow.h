@@ -4,23 +4,19 @@
 
 #include <mpi.h>
 
-/* What one call has borrowed. Set `call` and zero the rest. */
+/* The types that one call has made. Start with a zeroed one. */
 typedef struct {
-  const char *call;
   MPI_Datatype types[3];
-  int *arrays[4];
-  int type_count, array_count;
+  int count;
 } secmpi_narrowing;
 
 /* A count beyond int becomes one element of a new type, which replaces `*datatype`. */
 int secmpi_narrow_data(secmpi_narrowing *narrowing, MPI_Count count, MPI_Datatype *datatype);
 
-/* These end the job if a number is beyond int. */
-int secmpi_narrow_number(const secmpi_narrowing *narrowing, MPI_Count number);
-const int *secmpi_narrow_counts(secmpi_narrowing *narrowing, const MPI_Count *counts, int length);
-const int *secmpi_narrow_displs(secmpi_narrowing *narrowing, const MPI_Aint *displs, int length);
+/* Ends the job if a window's displacement unit is beyond int. */
+int secmpi_narrow_unit(MPI_Aint unit, const char *call);
 
-/* Gives everything back, and returns `error`. */
+/* Frees the types, and returns `error`. */
 int secmpi_narrow_finish(secmpi_narrowing *narrowing, int error);
 
 #endif

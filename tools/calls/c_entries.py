@@ -21,9 +21,11 @@ def declared(rows: Sequence[Row]) -> List[Row]:
     return [row for row in rows if row.word not in ("plain", "forbidden")]
 
 
-def calls_header(rows: Sequence[Row]) -> Iterator[str]:
+def calls_header(rows: Sequence[Row], library: AbstractSet[str]) -> Iterator[str]:
     yield NOTICE
     yield "#ifndef SECMPI_API_CALLS_H\n#define SECMPI_API_CALLS_H\n\n#include <mpi.h>\n"
+    if "MPI_Bcast_c" in library:
+        yield "#define SECMPI_WIDE_COLLECTIVES\n"
     yield "#pragma GCC visibility push(hidden)"
     for row in declared(rows):
         if row.word != "refused":

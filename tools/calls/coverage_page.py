@@ -8,7 +8,7 @@ from table import Row
 
 
 def listing(rows: Sequence[Row]) -> str:
-    names = (f"`{row.symbols[0]}`" + ("†" if "large" in row.flags else "") for row in rows)
+    names = (f"`{row.symbols[0]}`" + ("†" if row.has_large_form else "") for row in rows)
     return textwrap.fill(", ".join(names), 100)
 
 

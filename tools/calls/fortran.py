@@ -9,7 +9,6 @@ from typing import AbstractSet, Iterator, List, Sequence
 
 from c_entries import NOTICE, exported, includes
 from kinds import C_DECLARATIONS, HANDLES
-from lengths import array_length
 from table import Parameter, Row
 
 # Rows whose C entry is reached through api/fortran/window.c.
@@ -83,6 +82,14 @@ PASSING = {
 UNWRITTEN_ADDRESS = Passing("void *@", "&$", before="void *$ = @;")
 
 
+def datatype_count(row: Row, array: Parameter) -> str:
+    """A C expression for the length of an array of datatypes: 0 where MPI ignores the array."""
+    sending = array.name == "sendtypes"
+    if "neighbor" in row.name.lower():
+        return f"secmpi_fortran_degree(c_comm, {str(sending).lower()})"
+    return ("c_sendbuf == MPI_IN_PLACE ? 0 : " if sending else "") + "secmpi_fortran_peers(c_comm)"
+
+
 class Bindings:
     """The Fortran entries for one MPI library."""
 
@@ -136,7 +143,7 @@ class Bindings:
             return UNWRITTEN_ADDRESS
         if parameter.kind == "datatypes":
             array = C_DECLARATIONS["datatype*"].format("$")
-            length = array_length(row, parameter, "c_")
+            length = datatype_count(row, parameter)
             return Passing(before=f"{array} = secmpi_fortran_datatypes_in(@, {length});",
                            after="free($);")
         return PASSING.get(parameter.kind) or self.handle_passing(parameter.kind)
@@ -164,7 +171,7 @@ class Bindings:
 
     def source(self) -> Iterator[str]:
         yield NOTICE
-        yield from includes("arity", "calls", "entries", "entry", "fortran/convert")
+        yield from includes("calls", "entries", "entry", "fortran/convert")
         yield "#include <stdlib.h>\n"
         for row in self.rows.values():
             groups = [(self.names(row), False)]

@@ -50,7 +50,7 @@ def write_sources(table: Sequence[Row], library: Set[str], out: Path) -> None:
     taken = [name for row in rows
              for name in c_entries.exported(row, library) + bindings.names(row)]
     plain = [name for row in rows if row.word == "plain" for name in row.symbols]
-    write(out / "api/calls.h", c_entries.calls_header(rows))
+    write(out / "api/calls.h", c_entries.calls_header(rows, library))
     write(out / "api/call_ids.h", c_entries.ids_header(rows))
     write(out / "api/entries.h", c_entries.entries_header(rows, library))
     write(out / "api/entries.c", c_entries.entries_source(rows, library))

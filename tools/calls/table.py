@@ -9,7 +9,7 @@ from kinds import C_DECLARATIONS, WIDENED
 
 WITH_PARAMETERS = ("sealed", "tracked", "refused", "pending")
 NAME_ONLY = ("plain", "forbidden")
-FLAGS = ("mpix", "large")
+FLAGS = ("mpix", "large", "wide")
 FAMILIES = ("setup", "p2p", "requests", "coll", "comm", "rma", "io", "mpi4", "refused", "plain")
 
 
@@ -35,7 +35,7 @@ class Row:
     parameters: Tuple[Parameter, ...] = ()
     result: str = "int"
     flags: Tuple[str, ...] = ()
-    narrow: Optional["Row"] = None  # of a large-count form that is served by the ordinary one
+    narrow: Optional["Row"] = None  # the ordinary form, if this is a large-count one
 
     @property
     def has_body(self) -> bool:
@@ -55,6 +55,10 @@ class Row:
     @property
     def arguments(self) -> str:
         return ", ".join(parameter.name for parameter in self.parameters)
+
+    @property
+    def has_large_form(self) -> bool:
+        return "large" in self.flags or "wide" in self.flags
 
     @property
     def kinds(self) -> List[str]:
@@ -121,6 +125,6 @@ def read_table(folder: Path) -> List[Row]:
                         raise TableError(f"{row.name} already has a row")
             except TableError as error:
                 raise TableError(f"{path}:{line}: {error}") from None
-    for row in [row for row in rows.values() if "large" in row.flags]:
+    for row in [row for row in rows.values() if row.has_large_form]:
         rows.setdefault(f"{row.name}_c", large_form(row))
     return list(rows.values())

@@ -2,6 +2,7 @@
 
 #include "api/calls.h"
 #include "base/memory.h"
+#include "coll/neighbors.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -83,6 +84,25 @@ void secmpi_fortran_requests_out(MPI_Request *converted, int count, MPI_Fint *re
 void secmpi_fortran_indices_out(int *indices, int count) {
   for (int i = 0; count != MPI_UNDEFINED && i < count; i++)
     indices[i]++;
+}
+
+int secmpi_fortran_peers(MPI_Comm comm) {
+  secmpi_lock();
+  const secmpi_comm *found = secmpi_comm_find(comm);
+  int peers = found ? found->remote->size : 0;
+  secmpi_unlock();
+  return peers;
+}
+
+int secmpi_fortran_degree(MPI_Comm comm, bool outgoing) {
+  secmpi_neighborhood around;
+  secmpi_lock();
+  const secmpi_comm *found = secmpi_comm_find(comm);
+  bool has_topology = found && secmpi_neighborhood_of(found, &around);
+  secmpi_unlock();
+  if (!has_topology)
+    return 0;
+  return outgoing ? around.target_count : around.source_count;
 }
 
 MPI_Datatype *secmpi_fortran_datatypes_in(const MPI_Fint *datatypes, int count) {

@@ -43,6 +43,10 @@ void secmpi_fortran_requests_out(MPI_Request *converted, int count, MPI_Fint *re
 /* Counts positions from 1. `count` may be MPI_UNDEFINED. */
 void secmpi_fortran_indices_out(int *indices, int count);
 
+/* The lengths of a collective's arrays of datatypes; 0 for a communicator that it will reject. */
+int secmpi_fortran_peers(MPI_Comm comm);
+int secmpi_fortran_degree(MPI_Comm comm, bool outgoing);
+
 /* Release these two with free(). The string loses its blanks at both ends. */
 MPI_Datatype *secmpi_fortran_datatypes_in(const MPI_Fint *datatypes, int count);
 char *secmpi_fortran_string_in(const char *string, int length);

@@ -21,8 +21,7 @@ static void isendrecv(void) {
 #endif
 
 #if MPI_VERSION >= 4
-// Other ranks pass null for the root's arrays, and the caller's arrays may go once the call
-// returns.
+// Other ranks pass null for the root's arrays.
 static void large_count_arrays(void) {
   enum { MOST = 64 };
   MPI_Count counts[MOST];

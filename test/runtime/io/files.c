@@ -112,6 +112,7 @@ static int take_two_rounds(struct form form, bool writes, MPI_File file, bool se
     if (seekable) {
       CHECK_MPI(MPI_File_get_position_shared(file, &pointer));
       CHECK_EQ(pointer, (round + 1) * round_total);
+      CHECK_MPI(MPI_Barrier(MPI_COMM_WORLD));
     }
   }
   return 2 * round_total;

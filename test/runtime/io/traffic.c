@@ -50,9 +50,7 @@ static void run(struct form form, bool writes) {
 
 // A form that the library itself serves without moving data has no control, and proves nothing.
 static bool moves_data(struct form form, bool romio) {
-  (void)form;
-  (void)romio;
-  return true;
+  return romio ? form.timing != NON_BLOCKING : form.timing == BLOCKING;
 }
 
 int main(int argc, char **argv) {
