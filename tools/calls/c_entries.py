@@ -52,17 +52,20 @@ def entries_header(rows: Sequence[Row], library: AbstractSet[str]) -> Iterator[s
 
 
 def entry(row: Row, names: Sequence[str]) -> Iterator[str]:
-    callee = f"secmpi_api_{row.name}"
+    callee = f"secmpi_api_{row.name}" if row.has_body else f"native_{row.name}"
     if not row.has_body:
-        callee = f"(P{names[0]})"
-        yield row.prototype(callee) + ";"
+        yield f'{row.prototype(callee)} __asm__("P{names[0]}");'
     yield row.prototype(f"secmpi_entry_{row.name}") + " {"
     if "argv" in row.kinds:
         yield "  secmpi_guard_check();"
     yield f"  secmpi_call_{'count' if row.has_body else 'refuse'}(SECMPI_CALL_{row.name});"
     yield f"  return {callee}({row.arguments});\n}}"
     for name in (f"secmpi_{row.name}", *names):
-        yield f"{row.prototype(f'({name})')} SECMPI_EXPORT_AS(secmpi_entry_{row.name});"
+        # Under its own name, an entry is checked against mpi.h. The libraries disagree on where
+        # `const` stands in some refused functions, so those take their name from a label.
+        declaration = (row.prototype(f"({name})") if row.has_body
+                       else f'{row.prototype(f"as_{name}")} __asm__("{name}")')
+        yield f"{declaration} SECMPI_EXPORT_AS(secmpi_entry_{row.name});"
     yield ""
 
 
