@@ -25,7 +25,12 @@ target_compile_definitions(secmpi_plugin PRIVATE
 target_link_libraries(secmpi_plugin PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(secmpi_plugin PRIVATE LINKER:-soname,secmpi)
 set_target_properties(secmpi_plugin PROPERTIES PREFIX "" OUTPUT_NAME secmpi SUFFIX "")
-install(TARGETS secmpi_plugin LIBRARY DESTINATION lib)
+# ldconfig reads only lib*.so, and then lists the file under its soname. That lets -fplugin=secmpi
+# work from a folder such as /usr/local/lib.
+install(FILES $<TARGET_FILE:secmpi_plugin> RENAME libsecmpi-plugin.so DESTINATION lib)
+file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/link")
+file(CREATE_LINK libsecmpi-plugin.so "${CMAKE_CURRENT_BINARY_DIR}/link/secmpi" SYMBOLIC)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/link/secmpi" DESTINATION lib)
 
 file(GLOB pass_sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB frontend_sources CONFIGURE_DEPENDS frontend/*.cpp)

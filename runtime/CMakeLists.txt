@@ -32,6 +32,7 @@ endforeach()
 
 add_library(secmpi_runtime SHARED)
 target_link_libraries(secmpi_runtime PRIVATE secmpi_entries ${SECMPI_LAYERS} ${CMAKE_DL_LIBS})
-set_target_properties(secmpi_runtime PROPERTIES OUTPUT_NAME secmpi)
+set_target_properties(secmpi_runtime PROPERTIES OUTPUT_NAME secmpi
+  VERSION ${PROJECT_VERSION} SOVERSION ${SECMPI_SOVERSION})
 # Lazy binding would save vector registers, and the plaintext in them, on the stack.
 target_link_options(secmpi_runtime PRIVATE LINKER:-z,now LINKER:-z,relro)

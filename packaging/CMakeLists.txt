@@ -1,0 +1,46 @@
+# The layout is fixed (lib/, never lib64/), because the parts find each other by relative paths.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS secmpi_runtime LIBRARY DESTINATION lib)
+install(TARGETS secmpi_command RUNTIME DESTINATION bin)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/secmpi" DESTINATION include)
+
+configure_file(secmpiConfig.cmake.in secmpiConfig.cmake @ONLY)
+write_basic_package_version_file(secmpiConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/secmpiConfig.cmake"
+  "${CMAKE_CURRENT_BINARY_DIR}/secmpiConfigVersion.cmake"
+  "${PROJECT_SOURCE_DIR}/cmake/SecmpiTargets.cmake" DESTINATION lib/cmake/secmpi)
+
+set(mpi_cflags "")
+set(mpi_libs "")
+foreach(folder IN LISTS MPI_C_INCLUDE_DIRS)
+  string(APPEND mpi_cflags " \"-I${folder}\"")
+endforeach()
+foreach(library IN LISTS MPI_C_LIBRARIES)
+  cmake_path(GET library PARENT_PATH folder)
+  cmake_path(GET library STEM name)
+  string(REGEX REPLACE "^lib" "" name "${name}")
+  string(APPEND mpi_libs " \"-L${folder}\" -l${name}")
+endforeach()
+set(modules secmpi-runtime)
+if(SECMPI_BUILD_PLUGIN)
+  list(APPEND modules secmpi)
+endif()
+foreach(module IN LISTS modules)
+  configure_file(${module}.pc.in ${module}.pc @ONLY)
+  install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${module}.pc" DESTINATION lib/pkgconfig)
+endforeach()
+
+configure_file(secmpi.1.in secmpi.1 @ONLY)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/secmpi.1" DESTINATION share/man/man1)
+foreach(wrapper secmpicc secmpicxx secmpifort)
+  install(FILES wrapper.1 RENAME ${wrapper}.1 DESTINATION share/man/man1)
+endforeach()
+install(FILES completion.sh RENAME secmpi DESTINATION share/bash-completion/completions)
+install(FILES "${PROJECT_SOURCE_DIR}/README.md" DESTINATION share/doc/secmpi OPTIONAL)
+install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" RENAME copyright DESTINATION share/doc/secmpi)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" DESTINATION share/doc/secmpi)
+
+if(SECMPI_IS_TOP_LEVEL)
+  include(Debian.cmake)
+endif()
