@@ -15,6 +15,3 @@ add_executable(secmpi_command main.c keygen.c run.c ${info_sources})
 set_target_properties(secmpi_command PROPERTIES OUTPUT_NAME secmpi)
 target_link_libraries(secmpi_command PRIVATE
   secmpi_checker secmpi_base secmpi_crypto secmpi_model secmpi_pool)
-if(info_sources)
-  target_compile_definitions(secmpi_command PRIVATE SECMPI_HAVE_INFO)
-endif()

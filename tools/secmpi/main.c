@@ -53,9 +53,7 @@ static const command commands[] = {
     {"keygen", secmpi_command_keygen, "create a key file", keygen_help},
     {"check", secmpi_command_check, "find MPI calls that would go unencrypted", NULL},
     {"run", secmpi_command_run, "encrypt a program without recompiling it", run_help},
-#ifdef SECMPI_HAVE_INFO
     {"info", secmpi_command_info, "show versions, settings and plans; diagnose the set-up", NULL},
-#endif
     {"calibrate", run_mpi_program, "measure this machine and write a profile", NULL},
     {"bench", run_mpi_program, "compare encrypted and plain MPI", NULL},
 };

@@ -74,6 +74,7 @@ bool secmpi_name_parse(const char *symbol, secmpi_name *name) {
     }
     if (!found && looks_like_c_function(rest)) {
       name->function = rest;
+      name->ambiguous = false;
       name->class = SECMPI_CLASS_UNKNOWN;
       return true;
     }

@@ -1,0 +1,23 @@
+# A project of someone else's. With SECMPI_GIT it fetches secmpi; otherwise it finds it installed.
+cmake_minimum_required(VERSION 3.20)
+project(outside C)
+
+if(SECMPI_GIT)
+  include(FetchContent)
+  FetchContent_Declare(secmpi GIT_REPOSITORY "${SECMPI_GIT}" GIT_TAG "${SECMPI_TAG}")
+  FetchContent_MakeAvailable(secmpi)
+else()
+  find_package(secmpi 0.1 REQUIRED)
+endif()
+find_package(MPI REQUIRED)
+
+# MPI comes first on purpose: the order in which a project lists them must not matter.
+add_executable(with_runtime ../programs/sample.c)
+target_link_libraries(with_runtime PRIVATE MPI::MPI_C secmpi::runtime)
+if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+  add_executable(with_plugin ../programs/sample.c)
+  target_link_libraries(with_plugin PRIVATE MPI::MPI_C secmpi::secmpi)
+endif()
+
+enable_testing()
+add_test(NAME encrypted COMMAND secmpi::command check $<TARGET_FILE:with_runtime>)

@@ -1,0 +1,212 @@
+"""The rules for binaries: each fires, and each has a near miss."""
+
+import shutil
+import struct
+import unittest
+
+from support import MPICC, MPICXX, MPIFORT, PROGRAMS, RUNTIME, SAMPLE_FINDINGS, Case
+
+DIRECT = SAMPLE_FINDINGS["DIRECT"]
+LIBRARY = ["-shared", "-fPIC", "-Dmain=library_main"]
+
+
+class Programs(Case):
+    def test_no_runtime(self) -> None:
+        self.expect(["no-runtime"], self.build("plain"))
+        self.expect([], "--preloaded", "plain")
+        self.expect([], self.build("linked", *RUNTIME))
+        self.expect([], self.build("silent", "-DSILENT"))
+        self.expect([], "/bin/sh")
+
+    def test_the_input_is_never_run(self) -> None:
+        self.write("a.c", '#include <stdio.h>\n__attribute__((constructor))\n'
+                          'int main(void) { return !fopen("ran", "w"); }')
+        self.call("cc", "a.c", "-o", "a")
+        self.expect([], "--preloaded", "a")
+        self.assertFalse((self.folder / "ran").exists())
+
+    def test_runtime_after_mpi(self) -> None:
+        self.expect(["runtime-after-mpi"], self.build("late", "-lmpi", *RUNTIME))
+        self.expect([], "--preloaded", "late")
+
+    def test_each_rule_in_a_stripped_program(self) -> None:
+        for switch, findings in SAMPLE_FINDINGS.items():
+            with self.subTest(switch):
+                self.expect(findings, self.build("a", f"-D{switch}", "-s", "-fPIC", *RUNTIME))
+
+    def test_an_mpi_like_name_from_the_programs_own_library(self) -> None:
+        self.write("own.c", "int MPI_Teleport(void *data) { return !data; }")
+        self.call("cc", "-shared", "own.c", "-o", "libown.so")
+        self.expect([], self.build("a", "-DUNKNOWN", "-fPIC", *RUNTIME, "./libown.so"))
+
+    def test_without_a_section_table(self) -> None:
+        image = bytearray((self.folder / self.build("a", "-DDIRECT", *RUNTIME)).read_bytes())
+        struct.pack_into("<Q", image, 0x28, 0)
+        struct.pack_into("<HH", image, 0x3c, 0, 0)
+        self.expect(DIRECT, self.write("bare", bytes(image)))
+
+    def test_static_mpi(self) -> None:
+        self.write("mpi.c", '#include <stdio.h>\nint PMPI_Init(void) { return puts('
+                            '"ompi_mpi_init: failed") + puts("MPI_ERR_TRUNCATE"); }')
+        self.write("a.c", "int main(void) { return 0; }")
+        for flags in ("", "-s", "-s -static"):
+            self.call("cc", "a.c", "mpi.c", "-o", "a", *flags.split())
+            self.expect(["static-mpi"], "a")
+        self.call("cc", "a.c", "-o", "a", "-static")
+        self.expect([], "a")
+        self.expect(["preload-ignored"], "--preloaded", "a")
+
+    def test_the_real_mpi_library_is_known_by_its_texts(self) -> None:
+        listing = self.call("ldd", self.build("a")).stdout.splitlines()
+        library = next(line.split()[2] for line in listing if "libmpi.so" in line)
+        with open(library, "rb") as file:
+            disguised = file.read().replace(b"PMPI_", b"QQQQ_").replace(b"libmpi.so", b"libfoo.so")
+        rules = {item["rule"] for item in self.report(self.write("libfoo.so", disguised), env={
+            "LD_LIBRARY_PATH": library.rsplit("/", 1)[0]})["findings"]}
+        self.assertIn("static-mpi", rules)
+
+    def test_preload_ignored(self) -> None:
+        (self.folder / self.build("a")).chmod(0o4700)
+        self.expect(["no-runtime", "preload-ignored"], "--preloaded", "a")
+
+    def test_wrong_mpi(self) -> None:
+        self.write("mpi.c", "int PMPI_Init(void) { return 0; } int MPI_Init(void) { return 0; }")
+        self.write("a.c", "int MPI_Init(void); int main(void) { return MPI_Init(); }")
+        self.call("cc", "-shared", "mpi.c", "-o", "libmpi.so.999", "-Wl,-soname,libmpi.so.999")
+        self.call("cc", "a.c", "-o", "a", "libmpi.so.999", "-Wl,-rpath,$ORIGIN")
+        self.expect(["wrong-mpi"], "--preloaded", "a")
+
+    def test_other_transport(self) -> None:
+        self.write("a.c", "void ncclCommInitRank(void); void f(void) { ncclCommInitRank(); }")
+        self.write("b.c", "void shmem_helper(void); void f(void) { shmem_helper(); }")
+        self.call("cc", "-c", "a.c", "b.c")
+        self.expect(["note other-transport NCCL"], "a.o")
+        self.expect([], "b.o")
+
+    def test_debian_programs(self) -> None:
+        for name in ("lmp", "hpcc"):
+            with self.subTest(name):
+                path = shutil.which(name)
+                if not path or MPICC.parent.as_posix() not in ("/usr/bin", "/bin"):
+                    self.skipTest(f"{name} is not installed, or is for another MPI")
+                self.expect(["no-runtime"], path)
+                self.expect([], "--preloaded", path)
+
+
+class Libraries(Case):
+    def program_with(self, *words: str) -> str:
+        self.write("main.c", "int library_main(int, char **);\n"
+                             "int main(int argc, char **argv) { return library_main(argc, argv); }")
+        self.call("cc", "main.c", "-o", "main", *words)
+        return "main"
+
+    def test_calls_in_a_needed_library(self) -> None:
+        (self.folder / "lib").mkdir()
+        self.build("lib/libwork.so", *LIBRARY)
+        link = ["-Llib", "-lwork", "-Wl,-rpath,$ORIGIN/lib"]
+        self.expect(["no-runtime"], "lib/libwork.so")
+        found = self.expect(["no-runtime"], self.program_with(*link))
+        self.assertIn("libwork.so calls MPI_", found[0]["message"])
+        self.expect([], self.program_with(*RUNTIME, *link))
+        self.build("lib/libwork.so", *LIBRARY, "-DDIRECT", "-DREFUSED")
+        self.expect([*DIRECT, "note library-refused-call MPI_Comm_join"], "main")
+
+    def test_the_runtime_that_a_library_brings_comes_too_late(self) -> None:
+        self.build("libwork.so", *LIBRARY, *RUNTIME)
+        self.expect([], self.program_with("./libwork.so"))
+        self.call(MPICC, "main.c", "-o", "main", "-Wl,--no-as-needed", "./libwork.so")
+        self.expect(["runtime-after-mpi"], "main")
+
+    def test_a_definition_counts_only_ahead_of_the_runtime(self) -> None:
+        self.build("libwork.so", *LIBRARY, "-DREDEFINE")
+        self.expect(["mpi-redefined MPI_Ssend"], self.program_with("./libwork.so", *RUNTIME))
+        self.expect([], self.program_with(*RUNTIME, "./libwork.so"))
+
+    def test_search_order(self) -> None:
+        for folder, switch in (("good", "-DSILENT"), ("bad", "-DDIRECT")):
+            (self.folder / folder).mkdir()
+            self.build(f"{folder}/libwork.so", *LIBRARY, switch)
+        link = ["-Lgood", "-lwork", "-Wl,-rpath,${ORIGIN}/good"]
+        bad = {"LD_LIBRARY_PATH": "bad"}
+        self.expect([], self.program_with(*link, "-Wl,--disable-new-dtags"), env=bad)
+        self.expect(DIRECT, self.program_with(*link, "-Wl,--enable-new-dtags"), env=bad)
+        self.expect([], "main")
+        shutil.rmtree(self.folder / "good")
+        self.expect_error("needs libwork.so", "main")
+
+
+class Objects(Case):
+    def test_objects_and_archives(self) -> None:
+        self.expect(["no-plugin"], self.build("plain.o", "-c"))
+        self.expect([], "--preloaded", "plain.o")
+        self.expect([], self.build("silent.o", "-c", "-DSILENT"))
+        self.build("a-member-with-a-long-name.o", "-c", "-DDIRECT")
+        self.call("ar", "rcs", "all.a", "silent.o", "a-member-with-a-long-name.o", "plain.o")
+        found = self.expect([*DIRECT, "no-plugin plain.o"], "all.a")
+        self.assertIn("a-member-with-a-long-name.o calls PMPI_Recv", found[0]["message"])
+
+    def test_fortran(self) -> None:
+        source = PROGRAMS / "sample.F90"
+        for module, end in (("-UF08", "_"), ("-DF08", "_f08")):
+            self.call(MPIFORT, "-c", source, module, "-DBCAST=MPI_Bcast", "-o", "a.o")
+            self.expect(["note check-the-program"], "a.o")
+            self.call(MPIFORT, "a.o", "-o", "plain")
+            self.expect(["no-runtime"], "plain")
+            self.expect([], "--preloaded", "plain")
+            self.write("direct.f90", f"subroutine f(e)\nuse mpi{end.rstrip('_')}\ninteger e\n"
+                                     "call PMPI_Barrier(MPI_COMM_WORLD, e)\nend\n")
+            self.call(MPIFORT, "-c", "direct.f90")
+            self.assertEqual([item["rule"] for item in self.report("direct.o")["findings"]],
+                             ["pmpi-call"])
+
+    def test_names_that_the_cxx_header_imports_unasked(self) -> None:
+        for name, flags in (("silent", ["-DSILENT", "-O1"]), ("refused", ["-DREFUSED"])):
+            findings = ["refused-call MPI_Comm_join"] if name == "refused" else []
+            self.build(f"{name}.o", "-c", "-fPIC", *flags, compiler=MPICXX)
+            self.expect(findings, "--preloaded", f"{name}.o")
+            for flags in (["-s"], ["-no-pie"], ["-shared", "-Wl,-z,ibtplt"]):
+                self.call(MPICXX, f"{name}.o", "-o", name, *flags)
+                self.expect(findings and [*findings, "no-runtime"], name)
+        self.expect([], "silent.o")
+
+    def test_data_sent_through_the_cxx_bindings(self) -> None:
+        self.write("a.cpp", "#include <mpi.h>\nint main(int n, char **) { MPI::Comm &all = "
+                            "MPI::COMM_WORLD; all.Bcast(&n, 1, MPI::INT, 0); }")
+        if self.call(MPICXX, "a.cpp", "-o", "a", "-s", status=None).returncode:
+            self.skipTest("this MPI has no C++ bindings")
+        self.expect(["no-runtime"], "a")
+        self.expect([], "--preloaded", "a")
+
+
+class BadInput(Case):
+    def test_every_cut_is_noticed(self) -> None:
+        self.build("a.o", "-c", "-DSILENT")
+        self.build("b.o", "-c")
+        self.call("ar", "rcs", "all.a", "a.o", "b.o")
+        for name in ("a.o", "all.a", self.build("program")):
+            whole = (self.folder / name).read_bytes()
+            sizes = {0, 3, 7, 20, 63, len(whole) - 2, *range(100, len(whole) - 2, 97)}
+            if name == "all.a":
+                sizes.add(whole.index(b"b.o/"))
+            cuts = [self.write(f"{name}-{size}", whole[:size]) for size in sizes]
+            report = self.report(*cuts, status=2)
+            self.assertEqual((report["checked"], len(report["errors"])), ([], len(cuts)))
+
+    def test_what_cannot_be_checked(self) -> None:
+        self.build("slim.o", "-c", "-flto")
+        self.call("ar", "rcT", "thin.a", "slim.o")
+        self.write("script", "#!/bin/sh\n")
+        self.write("bitcode.o", b"BC\xc0\xde" + bytes(100))
+        self.write("a.f90", "end\n")
+        self.call("ar", "rc", "mixed.a", "script")
+        for name, cause in {"missing": "No such file", ".": "not a regular", "a.f90": "neither",
+                            "slim.o": "intermediate code", "thin.a": "thin archive",
+                            "script": "is a script", "bitcode.o": "bitcode",
+                            "mixed.a": "member script"}.items():
+            self.expect_error(cause, name)
+        self.expect_error("No such file", self.build("plain"), "missing")
+        self.expect_error("compiler flag", "plain", "--", "other")
+
+
+if __name__ == "__main__":
+    unittest.main()
