@@ -93,11 +93,11 @@ typedef struct {
                       .types = (of)})
 
 /* These two turn MPI_IN_PLACE down. */
-static inline int secmpi_check_span(const void *buffer, int64_t count, MPI_Datatype native,
-                                    secmpi_span *span) {
+static inline int secmpi_check_block(const void *buffer, int64_t count, MPI_Datatype native,
+                                     secmpi_data *block) {
   secmpi_type *type = NULL;
   SECMPI_CHECK(secmpi_check_data(buffer, count, native, &type));
-  *span = secmpi_span_of(buffer, count, type);
+  *block = secmpi_data_of(buffer, count, type);
   return buffer == MPI_IN_PLACE ? MPI_ERR_ARG : MPI_SUCCESS;
 }
 

@@ -11,9 +11,9 @@ static int barrier(secmpi_collective *call) {
 
 static int bcast(secmpi_collective *call, void *buffer, int64_t count, MPI_Datatype type,
                  int root) {
-  secmpi_span data = {0};
+  secmpi_data data = {0};
   if (!call->comm->inner || root != MPI_PROC_NULL)
-    SECMPI_CHECK(secmpi_check_span(buffer, count, type, &data));
+    SECMPI_CHECK(secmpi_check_block(buffer, count, type, &data));
   SECMPI_CHECK(secmpi_check_root(call->comm, root));
   secmpi_schedule *schedule = secmpi_collective_begin(call);
   SECMPI_ON(schedule, bcast)(schedule, data, root);
@@ -22,9 +22,9 @@ static int bcast(secmpi_collective *call, void *buffer, int64_t count, MPI_Datat
 
 /* Checks the one block that a rank gives or gets. `all` is NULL if it cannot be in place. */
 static int check_own(const secmpi_comm *comm, const secmpi_argument *own, const secmpi_blocks *all,
-                     secmpi_span *mine) {
+                     secmpi_data *mine) {
   if (own->buffer != MPI_IN_PLACE)
-    return secmpi_check_span(own->buffer, own->count, own->type, mine);
+    return secmpi_check_block(own->buffer, own->count, own->type, mine);
   if (!all || comm->inner)
     return MPI_ERR_ARG;
   *mine = secmpi_blocks_at(all, comm->rank);
@@ -36,7 +36,7 @@ static bool lacks_counts(const secmpi_argument *every) {
 }
 
 static int check_rooted(const secmpi_comm *comm, const secmpi_argument *own,
-                        const secmpi_argument *every, int root, secmpi_span *mine,
+                        const secmpi_argument *every, int root, secmpi_data *mine,
                         secmpi_blocks *all) {
   SECMPI_CHECK(secmpi_check_root(comm, root));
   bool is_root = secmpi_is_root(comm, root);
@@ -48,7 +48,7 @@ static int check_rooted(const secmpi_comm *comm, const secmpi_argument *own,
 
 static int gather(secmpi_collective *call, const secmpi_argument *own, const secmpi_argument *every,
                   int root) {
-  secmpi_span mine = {0};
+  secmpi_data mine = {0};
   secmpi_blocks all;
   SECMPI_CHECK(check_rooted(call->comm, own, every, root, &mine, &all));
   secmpi_schedule *schedule = secmpi_collective_begin(call);
@@ -58,7 +58,7 @@ static int gather(secmpi_collective *call, const secmpi_argument *own, const sec
 
 static int scatter(secmpi_collective *call, const secmpi_argument *every,
                    const secmpi_argument *own, int root) {
-  secmpi_span mine = {0};
+  secmpi_data mine = {0};
   secmpi_blocks all;
   SECMPI_CHECK(check_rooted(call->comm, own, every, root, &mine, &all));
   secmpi_schedule *schedule = secmpi_collective_begin(call);
@@ -68,7 +68,7 @@ static int scatter(secmpi_collective *call, const secmpi_argument *every,
 
 static int allgather(secmpi_collective *call, const secmpi_argument *own,
                      const secmpi_argument *every) {
-  secmpi_span mine;
+  secmpi_data mine;
   secmpi_blocks all;
   if (every->layout == SECMPI_VARYING && !every->offsets.values)
     return MPI_ERR_BUFFER;

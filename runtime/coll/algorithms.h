@@ -9,13 +9,13 @@
 
 void secmpi_barrier_dissemination(secmpi_schedule *schedule);
 
-void secmpi_bcast_tree(secmpi_schedule *schedule, secmpi_span data, int root,
+void secmpi_bcast_tree(secmpi_schedule *schedule, secmpi_data data, int root,
                        secmpi_pipeline pipeline);
 
 /* Equal blocks only. `all` matters at the root alone. */
-void secmpi_gather_binomial(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all,
+void secmpi_gather_binomial(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all,
                             int root);
-void secmpi_scatter_binomial(secmpi_schedule *schedule, const secmpi_blocks *all, secmpi_span mine,
+void secmpi_scatter_binomial(secmpi_schedule *schedule, const secmpi_blocks *all, secmpi_data mine,
                              int root);
 
 /* The root's side: a message to or from each of `count` peers from `first_peer` on, itself aside.
@@ -25,8 +25,9 @@ void secmpi_gather_linear(secmpi_schedule *schedule, const secmpi_blocks *all, i
 void secmpi_scatter_linear(secmpi_schedule *schedule, const secmpi_blocks *all, int first_peer,
                            int count);
 
-void secmpi_allgather_bruck(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all);
-void secmpi_allgather_ring(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all);
+void secmpi_allgather_bruck(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all);
+void secmpi_allgather_ring(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all);
+void secmpi_allgather_relay(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all);
 
 /* In place if `out` is `in`. Bruck's needs equal blocks; the other works with the remote group. */
 void secmpi_alltoall_bruck(secmpi_schedule *schedule, const secmpi_blocks *out,

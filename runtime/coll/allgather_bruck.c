@@ -18,26 +18,26 @@ static uint64_t bytes_of(const secmpi_schedule *schedule, const secmpi_blocks *a
   return bytes;
 }
 
-void secmpi_allgather_bruck(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all) {
+void secmpi_allgather_bruck(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all) {
   int rank = schedule->rank;
   int size = schedule->size;
   uint8_t *held = secmpi_schedule_temporary(schedule, secmpi_blocks_total(all, size));
   uint64_t filled = bytes_of(schedule, all, 0, 1);
-  secmpi_schedule_copy(schedule, mine, secmpi_span_bytes(held, filled));
+  secmpi_schedule_copy(schedule, mine, secmpi_data_bytes(held, filled));
   for (int have = 1; have < size; have *= 2) {
     int count = SECMPI_MIN(have, size - have);
-    secmpi_span in = secmpi_span_bytes(held + filled, bytes_of(schedule, all, have, count));
+    secmpi_data in = secmpi_data_bytes(held + filled, bytes_of(schedule, all, have, count));
     secmpi_schedule_exchange(schedule, secmpi_ring_rank(rank, -have, size),
-                             secmpi_span_bytes(held, bytes_of(schedule, all, 0, count)),
+                             secmpi_data_bytes(held, bytes_of(schedule, all, 0, count)),
                              secmpi_ring_rank(rank, have, size), in);
     filled += in.bytes;
   }
   for (int done = 0; done < size;) {
     int first = secmpi_ring_rank(rank, done, size);
     int count = secmpi_blocks_equal(all) ? size - SECMPI_MAX(first, done) : 1;
-    secmpi_span place =
+    secmpi_data place =
         count > 1 ? secmpi_blocks_run(all, first, count) : secmpi_blocks_at(all, first);
-    secmpi_schedule_copy(schedule, secmpi_span_bytes(held, place.bytes), place);
+    secmpi_schedule_copy(schedule, secmpi_data_bytes(held, place.bytes), place);
     held += place.bytes;
     done += count;
   }

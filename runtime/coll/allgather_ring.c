@@ -3,16 +3,19 @@
  * In each round a rank passes on the block that it received in the last. */
 #include "coll/algorithms.h"
 
-void secmpi_allgather_ring(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all) {
+void secmpi_allgather_ring(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all) {
   int rank = schedule->rank;
   int size = schedule->size;
-  secmpi_span out = mine;
+  secmpi_data out = mine;
   for (int round = 1; round < size; round++) {
-    secmpi_span in = secmpi_blocks_at(all, secmpi_ring_rank(rank, -round, size));
+    secmpi_data in = secmpi_blocks_at(all, secmpi_ring_rank(rank, -round, size));
     secmpi_schedule_send(schedule, secmpi_ring_rank(rank, 1, size), out);
     secmpi_schedule_receive(schedule, secmpi_ring_rank(rank, -1, size), in);
+    if (round == 1)
+      secmpi_schedule_copy(schedule, mine, secmpi_blocks_at(all, rank));
     secmpi_schedule_wait_all(schedule);
     out = in;
   }
-  secmpi_schedule_copy(schedule, mine, secmpi_blocks_at(all, rank));
+  if (size == 1)
+    secmpi_schedule_copy(schedule, mine, secmpi_blocks_at(all, rank));
 }

@@ -8,9 +8,9 @@
 void secmpi_allreduce_doubling(secmpi_schedule *schedule, const void *in, void *out,
                                int64_t count) {
   secmpi_cube cube = secmpi_cube_of(schedule->rank, schedule->size);
-  secmpi_span result = secmpi_vector_span(schedule, out, count);
+  secmpi_data result = secmpi_vector_data(schedule, out, count);
   if (cube.corner == SECMPI_NOBODY) {
-    secmpi_schedule_send(schedule, cube.mate, secmpi_vector_span(schedule, in, count));
+    secmpi_schedule_send(schedule, cube.mate, secmpi_vector_data(schedule, in, count));
     secmpi_schedule_wait_all(schedule);
     secmpi_schedule_wait(schedule, secmpi_schedule_receive(schedule, cube.mate, result));
     return;
@@ -24,7 +24,7 @@ void secmpi_allreduce_doubling(secmpi_schedule *schedule, const void *in, void *
   for (int bit = 1; bit < cube.size; bit *= 2) {
     int partner = secmpi_cube_partner(&cube, bit);
     secmpi_ticket send =
-        secmpi_schedule_send(schedule, partner, secmpi_vector_span(schedule, in, count));
+        secmpi_schedule_send(schedule, partner, secmpi_vector_data(schedule, in, count));
     secmpi_inflow_expect(schedule, &inflow, partner, in, out, count);
     secmpi_schedule_wait(schedule, send);
     secmpi_inflow_apply(schedule, &inflow);

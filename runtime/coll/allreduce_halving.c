@@ -9,8 +9,8 @@ typedef struct {
   int64_t first, count;
 } range;
 
-static secmpi_span span_of(const secmpi_schedule *schedule, const void *vector, range part) {
-  return secmpi_vector_span(schedule, secmpi_vector_at(schedule, vector, part.first), part.count);
+static secmpi_data part_of(const secmpi_schedule *schedule, const void *vector, range part) {
+  return secmpi_vector_data(schedule, secmpi_vector_at(schedule, vector, part.first), part.count);
 }
 
 static void reduce_in_cube(secmpi_schedule *schedule, const secmpi_cube *cube, secmpi_lanes *lanes,
@@ -37,14 +37,14 @@ static void reduce_in_cube(secmpi_schedule *schedule, const secmpi_cube *cube, s
   }
   while (level--) {
     int partner = secmpi_cube_partner(cube, 1 << level);
-    secmpi_schedule_exchange(schedule, partner, span_of(schedule, out, kept[level]), partner,
-                             span_of(schedule, out, given[level]));
+    secmpi_schedule_exchange(schedule, partner, part_of(schedule, out, kept[level]), partner,
+                             part_of(schedule, out, given[level]));
   }
 }
 
 void secmpi_allreduce_halving(secmpi_schedule *schedule, const void *in, void *out, int64_t count) {
   secmpi_cube cube = secmpi_cube_of(schedule->rank, schedule->size);
-  secmpi_span result = secmpi_vector_span(schedule, out, count);
+  secmpi_data result = secmpi_vector_data(schedule, out, count);
   secmpi_lanes lanes;
   secmpi_lanes_init(schedule, &lanes, secmpi_cost_segment(result.bytes / 2), count);
   bool sits_out = cube.corner == SECMPI_NOBODY;

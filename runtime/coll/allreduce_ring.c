@@ -1,6 +1,7 @@
 /* Allreduce as a reduce-scatter and an allgather round the ring. Cost: (P - 1) (2a + (2 + g) n /
  * P), on any number of ranks. */
 #include "coll/algorithms.h"
+#include "coll/collectives.h"
 
 void secmpi_allreduce_ring(secmpi_schedule *schedule, const void *in, void *out, int64_t count) {
   int size = schedule->size;
@@ -18,5 +19,5 @@ void secmpi_allreduce_ring(secmpi_schedule *schedule, const void *in, void *out,
                           .type = schedule->reduction.type,
                           .counts = SECMPI_NUMBERS(counts),
                           .offsets = SECMPI_NUMBERS(bounds)};
-  secmpi_allgather_ring(schedule, secmpi_blocks_at(&shares, schedule->rank), &shares);
+  secmpi_intra_allgather(schedule, secmpi_blocks_at(&shares, schedule->rank), &shares);
 }

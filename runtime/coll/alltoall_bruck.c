@@ -7,16 +7,16 @@
 #include "base/memory.h"
 
 /* Copies the slots that have `bit` to or from `message`; returns the part of it that they fill. */
-static secmpi_span shuffle(secmpi_schedule *schedule, const secmpi_blocks *slots, int bit,
+static secmpi_data shuffle(secmpi_schedule *schedule, const secmpi_blocks *slots, int bit,
                            const uint8_t *message, bool to_message) {
   uint64_t filled = 0;
   for (int first = bit; first < schedule->size; first += 2 * bit) {
-    secmpi_span run = secmpi_blocks_run(slots, first, SECMPI_MIN(bit, schedule->size - first));
-    secmpi_span part = secmpi_span_bytes(message + filled, run.bytes);
+    secmpi_data run = secmpi_blocks_run(slots, first, SECMPI_MIN(bit, schedule->size - first));
+    secmpi_data part = secmpi_data_bytes(message + filled, run.bytes);
     secmpi_schedule_copy(schedule, to_message ? run : part, to_message ? part : run);
     filled += run.bytes;
   }
-  return secmpi_span_bytes(message, filled);
+  return secmpi_data_bytes(message, filled);
 }
 
 void secmpi_alltoall_bruck(secmpi_schedule *schedule, const secmpi_blocks *out,
@@ -34,10 +34,10 @@ void secmpi_alltoall_bruck(secmpi_schedule *schedule, const secmpi_blocks *out,
   secmpi_schedule_copy(schedule, secmpi_blocks_run(out, 0, rank),
                        secmpi_blocks_run(&slots, size - rank, rank));
   for (int bit = 1; bit < size; bit *= 2) {
-    secmpi_span message = shuffle(schedule, &slots, bit, leaving, true);
+    secmpi_data message = shuffle(schedule, &slots, bit, leaving, true);
     secmpi_schedule_exchange(schedule, secmpi_ring_rank(rank, bit, size), message,
                              secmpi_ring_rank(rank, -bit, size),
-                             secmpi_span_bytes(arriving, message.bytes));
+                             secmpi_data_bytes(arriving, message.bytes));
     shuffle(schedule, &slots, bit, arriving, false);
   }
   for (int i = 0; i < size; i++)

@@ -29,8 +29,8 @@ void secmpi_alltoall_pairwise(secmpi_schedule *schedule, const secmpi_blocks *ou
     int partner = secmpi_ring_rank(round, -rank, rounds);
     if (partner == self || partner >= schedule->remote_size)
       continue;
-    secmpi_span leaving = secmpi_blocks_at(out, partner);
-    secmpi_span arriving = secmpi_blocks_at(in, partner);
+    secmpi_data leaving = secmpi_blocks_at(out, partner);
+    secmpi_data arriving = secmpi_blocks_at(in, partner);
     if (!leaving.bytes && !arriving.bytes)
       continue;
     int slot = started & (window - 1);
@@ -39,7 +39,7 @@ void secmpi_alltoall_pairwise(secmpi_schedule *schedule, const secmpi_blocks *ou
       secmpi_schedule_wait(schedule, receives[slot]);
     }
     if (copies) {
-      leaving = secmpi_span_bytes(copies + (uint64_t)slot * largest, arriving.bytes);
+      leaving = secmpi_data_bytes(copies + (uint64_t)slot * largest, arriving.bytes);
       secmpi_schedule_copy(schedule, arriving, leaving);
     }
     sends[slot] = secmpi_schedule_send(schedule, secmpi_remote(schedule, partner), leaving);

@@ -7,7 +7,7 @@
 void secmpi_barrier_dissemination(secmpi_schedule *schedule) {
   int rank = schedule->rank;
   int size = schedule->size;
-  secmpi_span nothing = secmpi_span_bytes(NULL, 0);
+  secmpi_data nothing = secmpi_data_bytes(NULL, 0);
   schedule->sends_empty = true;
   for (int distance = 1; distance < size; distance *= 2)
     secmpi_schedule_exchange(schedule, secmpi_ring_rank(rank, distance, size), nothing,

@@ -4,55 +4,74 @@
  *   binary            (L - 1) (a + 2s) + 2 (k - 1) (o + s)
  *   chain             (P - 1) (a + s) + (k - 1) (o + s)
  *
- * Segments are cut from the packed bytes, since the ranks' types may differ. */
+ * In a relay, which forwards ciphertext, the last s counts as 7 s / 8. Segments are cut from the
+ * packed bytes, since the ranks' types may differ. */
 #include "coll/algorithms.h"
 
-#include "base/memory.h"
+#include "coll/relay.h"
 
-static secmpi_span segment_at(secmpi_span flat, uint64_t first, uint64_t segment) {
-  return secmpi_span_bytes((uint8_t *)flat.at + first, SECMPI_MIN(segment, flat.bytes - first));
-}
+enum { SLOTS = 2 * SECMPI_LANES }; /* half are arriving, half leaving */
 
-static void pass_whole(secmpi_schedule *schedule, const secmpi_tree *tree, secmpi_span flat) {
+typedef struct {
+  secmpi_segment segment;
+  uint8_t *sealed; /* NULL unless this is a relay */
+  secmpi_ticket receive;
+  secmpi_ticket sends[SECMPI_TREE_CHILDREN_MAX];
+} slot;
+
+static void pass_whole(secmpi_schedule *schedule, const secmpi_tree *tree, secmpi_data flat) {
   secmpi_schedule_wait(schedule, secmpi_schedule_receive(schedule, tree->parent, flat));
   for (int i = tree->child_count - 1; i >= 0; i--)
     secmpi_schedule_send(schedule, tree->children[i], flat);
 }
 
-static void pass_segments(secmpi_schedule *schedule, const secmpi_tree *tree, secmpi_span flat,
-                          uint64_t segment) {
-  enum { SLOTS = 2 * SECMPI_LANES }; /* half are arriving, half leaving */
-  secmpi_ticket receives[SLOTS] = {0};
-  secmpi_ticket sends[SLOTS][SECMPI_TREE_CHILDREN_MAX] = {0};
-  uint64_t count = (flat.bytes - 1) / segment + 1;
+static void pass_on(secmpi_schedule *schedule, const secmpi_tree *tree, slot *due) {
+  bool is_root = tree->parent == SECMPI_NOBODY;
+  secmpi_schedule_wait(schedule, due->receive);
+  if (due->sealed && is_root)
+    secmpi_relay_seal(schedule, due->segment, due->sealed);
+  for (int i = tree->child_count - 1; i >= 0; i--)
+    due->sends[i] = due->sealed
+                        ? secmpi_relay_send(schedule, tree->children[i], due->segment, due->sealed)
+                        : secmpi_schedule_send(schedule, tree->children[i], due->segment.plain);
+  if (due->sealed && !is_root)
+    secmpi_relay_open(schedule, due->segment, due->sealed);
+}
+
+static void pass_segments(secmpi_schedule *schedule, const secmpi_tree *tree, secmpi_data flat,
+                          int root, secmpi_pipeline pipeline) {
+  slot slots[SLOTS] = {0};
+  uint64_t count = (flat.bytes - 1) / pipeline.segment + 1;
+  if (pipeline.relays)
+    secmpi_relay_begin(schedule);
   for (uint64_t next = 0; next < count + SECMPI_LANES; next++) {
-    if (next >= SECMPI_LANES) {
-      uint64_t due = next - SECMPI_LANES;
-      secmpi_schedule_wait(schedule, receives[due % SLOTS]);
-      for (int i = tree->child_count - 1; i >= 0; i--)
-        sends[due % SLOTS][i] = secmpi_schedule_send(schedule, tree->children[i],
-                                                     segment_at(flat, due * segment, segment));
-    }
+    if (next >= SECMPI_LANES)
+      pass_on(schedule, tree, &slots[(next - SECMPI_LANES) % SLOTS]);
     if (next >= count)
       continue;
+    slot *fresh = &slots[next % SLOTS];
     for (int i = 0; next >= SLOTS && i < tree->child_count; i++)
-      secmpi_schedule_wait(schedule, sends[next % SLOTS][i]);
-    receives[next % SLOTS] =
-        secmpi_schedule_receive(schedule, tree->parent, segment_at(flat, next * segment, segment));
+      secmpi_schedule_wait(schedule, fresh->sends[i]);
+    if (pipeline.relays && !fresh->sealed)
+      fresh->sealed = secmpi_relay_buffer(schedule, pipeline.segment);
+    fresh->segment = secmpi_segment_of(flat, root, next * pipeline.segment, pipeline.segment);
+    fresh->receive =
+        fresh->sealed ? secmpi_relay_receive(schedule, tree->parent, fresh->segment, fresh->sealed)
+                      : secmpi_schedule_receive(schedule, tree->parent, fresh->segment.plain);
   }
 }
 
-void secmpi_bcast_tree(secmpi_schedule *schedule, secmpi_span data, int root,
+void secmpi_bcast_tree(secmpi_schedule *schedule, secmpi_data data, int root,
                        secmpi_pipeline pipeline) {
   secmpi_tree tree;
   secmpi_tree_build(&tree, pipeline.shape, schedule->rank, schedule->size, root);
-  secmpi_span flat = secmpi_schedule_flat(schedule, data);
+  secmpi_data flat = secmpi_schedule_flat(schedule, data);
   if (data.type && schedule->rank == root)
     secmpi_schedule_copy(schedule, data, flat);
   if (data.bytes <= pipeline.segment)
     pass_whole(schedule, &tree, flat);
   else
-    pass_segments(schedule, &tree, flat, pipeline.segment);
+    pass_segments(schedule, &tree, flat, root, pipeline);
   if (data.type && schedule->rank != root)
     secmpi_schedule_copy(schedule, flat, data);
   secmpi_schedule_wait_all(schedule);

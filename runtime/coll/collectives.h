@@ -20,12 +20,12 @@ static inline int64_t secmpi_shares_at(secmpi_shares shares, int rank) {
 
 /* In the local group, also of an intercommunicator. */
 void secmpi_intra_barrier(secmpi_schedule *schedule);
-void secmpi_intra_bcast(secmpi_schedule *schedule, secmpi_span data, int root);
-void secmpi_intra_gather(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all,
+void secmpi_intra_bcast(secmpi_schedule *schedule, secmpi_data data, int root);
+void secmpi_intra_gather(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all,
                          bool equal, int root);
-void secmpi_intra_scatter(secmpi_schedule *schedule, const secmpi_blocks *all, secmpi_span mine,
+void secmpi_intra_scatter(secmpi_schedule *schedule, const secmpi_blocks *all, secmpi_data mine,
                           bool equal, int root);
-void secmpi_intra_allgather(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all);
+void secmpi_intra_allgather(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all);
 void secmpi_intra_reduce(secmpi_schedule *schedule, const void *in, void *out, int64_t count,
                          int root);
 void secmpi_intra_allreduce(secmpi_schedule *schedule, const void *in, void *out, int64_t count);
@@ -36,12 +36,12 @@ void secmpi_intra_exscan(secmpi_schedule *schedule, const void *in, void *out, i
 
 /* Between the groups of an intercommunicator. `root` may be MPI_ROOT or MPI_PROC_NULL. */
 void secmpi_inter_barrier(secmpi_schedule *schedule);
-void secmpi_inter_bcast(secmpi_schedule *schedule, secmpi_span data, int root);
-void secmpi_inter_gather(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all,
+void secmpi_inter_bcast(secmpi_schedule *schedule, secmpi_data data, int root);
+void secmpi_inter_gather(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all,
                          bool equal, int root);
-void secmpi_inter_scatter(secmpi_schedule *schedule, const secmpi_blocks *all, secmpi_span mine,
+void secmpi_inter_scatter(secmpi_schedule *schedule, const secmpi_blocks *all, secmpi_data mine,
                           bool equal, int root);
-void secmpi_inter_allgather(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all);
+void secmpi_inter_allgather(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all);
 void secmpi_inter_reduce(secmpi_schedule *schedule, const void *in, void *out, int64_t count,
                          int root);
 void secmpi_inter_allreduce(secmpi_schedule *schedule, const void *in, void *out, int64_t count);

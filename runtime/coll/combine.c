@@ -25,8 +25,8 @@ int64_t secmpi_vector_segment(const secmpi_schedule *schedule, uint64_t bytes) {
 
 void secmpi_vector_copy(secmpi_schedule *schedule, const void *from, void *to, int64_t count) {
   if (from != to)
-    secmpi_schedule_copy(schedule, secmpi_vector_span(schedule, from, count),
-                         secmpi_vector_span(schedule, to, count));
+    secmpi_schedule_copy(schedule, secmpi_vector_data(schedule, from, count),
+                         secmpi_vector_data(schedule, to, count));
 }
 
 void secmpi_inflow_expect(secmpi_schedule *schedule, secmpi_inflow *inflow, int from,
@@ -40,7 +40,7 @@ void secmpi_inflow_expect(secmpi_schedule *schedule, secmpi_inflow *inflow, int 
   if (!inflow->direct && !inflow->spare)
     inflow->spare = secmpi_vector_new(schedule, inflow->capacity);
   inflow->ticket = secmpi_schedule_receive(
-      schedule, from, secmpi_vector_span(schedule, inflow->direct ? out : inflow->spare, count));
+      schedule, from, secmpi_vector_data(schedule, inflow->direct ? out : inflow->spare, count));
 }
 
 void secmpi_inflow_apply(secmpi_schedule *schedule, const secmpi_inflow *inflow) {
@@ -88,7 +88,7 @@ void secmpi_lanes_round(secmpi_schedule *schedule, secmpi_lanes *lanes, secmpi_r
     if (first < to_give)
       sends[lane] = secmpi_schedule_send(
           schedule, round.to,
-          secmpi_vector_span(schedule, secmpi_vector_at(schedule, round.given, first),
+          secmpi_vector_data(schedule, secmpi_vector_at(schedule, round.given, first),
                              SECMPI_MIN(segment, to_give - first)));
     lane = (lane + 1) % SECMPI_LANES;
   }

@@ -15,9 +15,9 @@ static inline void *secmpi_vector_at(const secmpi_schedule *schedule, const void
   return secmpi_address(vector, index * schedule->reduction.type->extent);
 }
 
-static inline secmpi_span secmpi_vector_span(const secmpi_schedule *schedule, const void *vector,
+static inline secmpi_data secmpi_vector_data(const secmpi_schedule *schedule, const void *vector,
                                              int64_t count) {
-  return secmpi_span_of(vector, count, schedule->reduction.type);
+  return secmpi_data_of(vector, count, schedule->reduction.type);
 }
 
 static inline uint64_t secmpi_vector_bytes(const secmpi_schedule *schedule, int64_t count) {

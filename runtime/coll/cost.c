@@ -1,6 +1,7 @@
 #include "coll/cost.h"
 
 #include "base/memory.h"
+#include "coll/relay.h"
 
 /* a, o and 1/g. They lie between those of shared memory and of TCP at 10 Gbit/s. */
 enum { LATENCY = 8192, OVERHEAD = 3072, LOCAL_SPEEDUP = 8 };
@@ -16,36 +17,57 @@ static uint64_t local(uint64_t bytes) {
   return bytes / LOCAL_SPEEDUP;
 }
 
-static uint64_t pipeline_cost(uint64_t depth, uint64_t fan_out, uint64_t bytes, uint64_t segment) {
-  return depth * (LATENCY + fan_out * segment) +
-         fan_out * ((bytes - 1) / segment * OVERHEAD + bytes - segment);
+/* A relay spares a forwarder about a quarter of its work, which is worth nothing where the wire is
+ * the limit; so it counts as half that. */
+static uint64_t relayed(uint64_t bytes) {
+  return bytes - bytes / 8;
 }
 
-static secmpi_pipeline cheapest_pipeline(int size, uint64_t bytes, bool may_chain, bool may_fork) {
-  secmpi_pipeline best = {SECMPI_TREE_BINOMIAL, SECMPI_MAX(bytes, 1)};
-  uint64_t least = levels(size) * (LATENCY + bytes);
-  for (uint64_t segment = SEGMENT_MIN; segment < bytes && segment <= SEGMENT_MAX; segment *= 2) {
-    uint64_t chain = pipeline_cost((uint64_t)size - 1, 1, bytes, segment);
-    if (may_chain && chain < least) {
-      best = (secmpi_pipeline){SECMPI_TREE_CHAIN, segment};
-      least = chain;
-    }
-    uint64_t binary = pipeline_cost(levels(size + 1) - 1, 2, bytes, segment);
-    if (may_fork && binary < least) {
-      best = (secmpi_pipeline){SECMPI_TREE_BINARY, segment};
-      least = binary;
-    }
-  }
+static uint64_t pipeline_cost(secmpi_pipeline pipeline, int size, uint64_t bytes) {
+  if (pipeline.shape == SECMPI_TREE_BINOMIAL)
+    return levels(size) * (LATENCY + bytes);
+  bool chain = pipeline.shape == SECMPI_TREE_CHAIN;
+  uint64_t depth = chain ? (uint64_t)size - 1 : levels(size + 1) - 1;
+  uint64_t fan_out = chain ? 1 : 2;
+  uint64_t rest = bytes - pipeline.segment;
+  return depth * (LATENCY + fan_out * pipeline.segment) +
+         fan_out *
+             ((bytes - 1) / pipeline.segment * OVERHEAD + (pipeline.relays ? relayed(rest) : rest));
+}
+
+/* The cheapest of `best` and the pipelines of one shape. */
+static secmpi_pipeline improve(secmpi_pipeline best, int size, uint64_t bytes,
+                               secmpi_tree_shape shape, bool relays) {
+  secmpi_pipeline tried = {shape, relays ? SECMPI_RELAY_SEGMENT_MIN : SEGMENT_MIN, relays};
+  uint64_t most = relays ? SECMPI_RELAY_SEGMENT_MAX : SEGMENT_MAX;
+  for (; tried.segment < bytes && tried.segment <= most; tried.segment *= 2)
+    if (pipeline_cost(tried, size, bytes) < pipeline_cost(best, size, bytes))
+      best = tried;
   return best;
 }
 
-secmpi_pipeline secmpi_cost_tree(int size, uint64_t bytes, bool may_chain) {
+static secmpi_pipeline whole(uint64_t bytes) {
+  return (secmpi_pipeline){SECMPI_TREE_BINOMIAL, SECMPI_MAX(bytes, 1), false};
+}
+
+secmpi_pipeline secmpi_cost_reduce(int size, uint64_t bytes, bool may_chain) {
   _Static_assert((int)SECMPI_COLL_SHORT_MAX <= (int)SEGMENT_MIN, "short data is never cut up");
-  return cheapest_pipeline(size, bytes, may_chain, true);
+  if (bytes <= SEGMENT_MIN)
+    return whole(bytes);
+  secmpi_pipeline best = improve(whole(bytes), size, bytes, SECMPI_TREE_BINARY, false);
+  return may_chain ? improve(best, size, bytes, SECMPI_TREE_CHAIN, false) : best;
+}
+
+secmpi_pipeline secmpi_cost_bcast(int size, uint64_t bytes, bool may_relay) {
+  secmpi_pipeline best = secmpi_cost_reduce(size, bytes, true);
+  if (!may_relay || bytes <= SECMPI_RELAY_SEGMENT_MIN)
+    return best;
+  best = improve(best, size, bytes, SECMPI_TREE_BINARY, true);
+  return improve(best, size, bytes, SECMPI_TREE_CHAIN, true);
 }
 
 secmpi_pipeline secmpi_cost_scan(int size, uint64_t bytes) {
-  return cheapest_pipeline(size, bytes, true, false);
+  return improve(whole(bytes), size, bytes, SECMPI_TREE_CHAIN, false);
 }
 
 uint64_t secmpi_cost_segment(uint64_t bytes) {
@@ -98,6 +120,11 @@ bool secmpi_cost_binomial_beats_linear(int size, uint64_t block) {
 
 bool secmpi_cost_bruck_beats_ring(int size, uint64_t total) {
   return levels(size) * LATENCY + total / 4 + local(total) < ((uint64_t)size - 1) * LATENCY;
+}
+
+bool secmpi_cost_relay_beats_ring(int size, uint64_t total) {
+  /* Shorter blocks travel as records, which are sealed for each hop whatever they hold. */
+  return total / (uint64_t)size > SECMPI_EAGER_MAX;
 }
 
 bool secmpi_cost_bruck_beats_pairwise(int size, uint64_t block) {

@@ -18,10 +18,13 @@ enum { SECMPI_LANES = 4, SECMPI_PEER_WINDOW = 16 };
 typedef struct {
   secmpi_tree_shape shape;
   uint64_t segment; /* bytes; never zero */
+  bool relays;      /* ciphertext is forwarded */
 } secmpi_pipeline;
 
-/* For Bcast and Reduce. `may_chain` is false if a chain would put operands out of order. */
-secmpi_pipeline secmpi_cost_tree(int size, uint64_t bytes, bool may_chain);
+secmpi_pipeline secmpi_cost_bcast(int size, uint64_t bytes, bool may_relay);
+
+/* `may_chain` is false if a chain would put operands out of order. */
+secmpi_pipeline secmpi_cost_reduce(int size, uint64_t bytes, bool may_chain);
 
 /* A chain, or SECMPI_TREE_BINOMIAL for recursive doubling. */
 secmpi_pipeline secmpi_cost_scan(int size, uint64_t bytes);
@@ -37,6 +40,7 @@ secmpi_reduce_way secmpi_cost_allreduce(int size, uint64_t bytes, bool commutes)
 bool secmpi_cost_ring_beats_allreduce(int size, uint64_t total, uint64_t largest_block);
 bool secmpi_cost_binomial_beats_linear(int size, uint64_t block);
 bool secmpi_cost_bruck_beats_ring(int size, uint64_t total);
+bool secmpi_cost_relay_beats_ring(int size, uint64_t total);
 bool secmpi_cost_bruck_beats_pairwise(int size, uint64_t block);
 
 #endif

@@ -3,18 +3,20 @@
  * engine. Either way only one thread walks at a time. */
 #include "coll/schedule.h"
 
+#include "base/log.h"
 #include "base/memory.h"
+#include "coll/relay.h"
 #include "crypto/secret.h"
 #include "p2p/progress.h"
 #include "p2p/scratch.h"
 
 #include <string.h>
 
-static void pack(const secmpi_span *data, void *packed) {
+static void pack(const secmpi_data *data, void *packed) {
   secmpi_type_pack(data->type, data->at, (int64_t)data->bytes / data->type->size, packed);
 }
 
-static void copy(secmpi_schedule *schedule, const secmpi_span *from, const secmpi_span *to) {
+static void copy(secmpi_schedule *schedule, const secmpi_data *from, const secmpi_data *to) {
   uint64_t bytes = SECMPI_MIN(from->bytes, to->bytes);
   if (bytes < from->bytes)
     schedule->error = MPI_ERR_TRUNCATE;
@@ -42,7 +44,7 @@ static void resume(secmpi_op *op);
 
 static inline void start_transfer(secmpi_schedule *schedule, secmpi_transfer *transfer,
                                   bool blocking) {
-  const secmpi_span *data = &transfer->data;
+  const secmpi_data *data = &transfer->data;
   void *bytes = data->at;
   if (data->type) {
     bytes = transfer->packed = secmpi_scratch_alloc(data->bytes);
@@ -68,11 +70,15 @@ static bool is_temporary(const secmpi_schedule *schedule, const void *at) {
   return false;
 }
 
-/* The ranks disagree on a size. The collective runs on, so that no peer is left waiting. */
+/* The ranks disagree on a size. The collective runs on, so that no peer is left waiting, unless
+ * it is a relay: that would go on to report the program's mistake as a forgery. */
 __attribute__((cold)) static void note_mismatch(secmpi_schedule *schedule,
                                                 const secmpi_transfer *transfer) {
-  const secmpi_span *data = &transfer->data;
+  const secmpi_data *data = &transfer->data;
   uint64_t length = transfer->op.length;
+  if (transfer->flags & SECMPI_OP_PRESEALED)
+    secmpi_fatal("ranks %d and %d give one collective call different amounts of data",
+                 transfer->peer, secmpi_job.rank);
   if (length > data->bytes)
     schedule->error = MPI_ERR_TRUNCATE;
   else if (!data->type && is_temporary(schedule, data->at))
@@ -81,7 +87,7 @@ __attribute__((cold)) static void note_mismatch(secmpi_schedule *schedule,
 }
 
 static inline void finish_transfer(secmpi_schedule *schedule, secmpi_transfer *transfer) {
-  const secmpi_span *data = &transfer->data;
+  const secmpi_data *data = &transfer->data;
   if (transfer->receives && SECMPI_UNLIKELY(transfer->op.length != data->bytes))
     note_mismatch(schedule, transfer);
   if (!data->type)
@@ -117,6 +123,11 @@ __attribute__((always_inline)) static inline bool walk(secmpi_schedule *schedule
       break;
     case SECMPI_STEP_REDUCE:
       secmpi_operator_apply(&schedule->reduction, step->in, step->inout, step->count);
+      break;
+    case SECMPI_STEP_KEY:
+    case SECMPI_STEP_SEAL:
+    case SECMPI_STEP_OPEN:
+      secmpi_relay_perform(schedule, step);
       break;
     case SECMPI_STEP_OWN:
       break;

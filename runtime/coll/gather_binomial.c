@@ -4,7 +4,7 @@
  * A subtree is a run of ranks, so the root receives each straight into its place. */
 #include "coll/algorithms.h"
 
-void secmpi_gather_binomial(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all,
+void secmpi_gather_binomial(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all,
                             int root) {
   int rank = schedule->rank;
   secmpi_tree tree;

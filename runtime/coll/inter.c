@@ -10,24 +10,24 @@ static bool leads(const secmpi_schedule *schedule) {
   return schedule->rank == LEADER;
 }
 
-static void send_across(secmpi_schedule *schedule, int rank, secmpi_span data) {
+static void send_across(secmpi_schedule *schedule, int rank, secmpi_data data) {
   secmpi_schedule_wait(schedule,
                        secmpi_schedule_send(schedule, secmpi_remote(schedule, rank), data));
 }
 
-static void receive_across(secmpi_schedule *schedule, int rank, secmpi_span data) {
+static void receive_across(secmpi_schedule *schedule, int rank, secmpi_data data) {
   secmpi_schedule_wait(schedule,
                        secmpi_schedule_receive(schedule, secmpi_remote(schedule, rank), data));
 }
 
-static void swap_at_leaders(secmpi_schedule *schedule, secmpi_span out, secmpi_span in) {
+static void swap_at_leaders(secmpi_schedule *schedule, secmpi_data out, secmpi_data in) {
   int other = secmpi_remote(schedule, LEADER);
   if (leads(schedule))
     secmpi_schedule_exchange(schedule, other, out, other, in);
 }
 
 /* Room at the leader for a block like `mine` from each local rank. */
-static secmpi_blocks leader_blocks(secmpi_schedule *schedule, secmpi_span mine) {
+static secmpi_blocks leader_blocks(secmpi_schedule *schedule, secmpi_data mine) {
   secmpi_blocks blocks = {.count = (int64_t)mine.bytes};
   if (leads(schedule))
     blocks.buffer = secmpi_schedule_temporary(schedule, (uint64_t)schedule->size * mine.bytes);
@@ -35,21 +35,21 @@ static secmpi_blocks leader_blocks(secmpi_schedule *schedule, secmpi_span mine) 
 }
 
 /* The local group's result, which only the leader holds. */
-static secmpi_span reduce_at_leader(secmpi_schedule *schedule, const void *in, int64_t count) {
+static secmpi_data reduce_at_leader(secmpi_schedule *schedule, const void *in, int64_t count) {
   void *sum = leads(schedule) ? secmpi_vector_new(schedule, count) : NULL;
   secmpi_intra_reduce(schedule, in, sum, count, LEADER);
-  return secmpi_vector_span(schedule, sum, count);
+  return secmpi_vector_data(schedule, sum, count);
 }
 
 void secmpi_inter_barrier(secmpi_schedule *schedule) {
-  secmpi_span nothing = secmpi_span_bytes(NULL, 0);
+  secmpi_data nothing = secmpi_data_bytes(NULL, 0);
   schedule->sends_empty = true;
   secmpi_gather_binomial(schedule, nothing, &(secmpi_blocks){0}, LEADER);
   swap_at_leaders(schedule, nothing, nothing);
   secmpi_intra_bcast(schedule, nothing, LEADER);
 }
 
-void secmpi_inter_bcast(secmpi_schedule *schedule, secmpi_span data, int root) {
+void secmpi_inter_bcast(secmpi_schedule *schedule, secmpi_data data, int root) {
   if (root == MPI_ROOT) {
     send_across(schedule, LEADER, data);
   } else if (root != MPI_PROC_NULL) {
@@ -60,7 +60,7 @@ void secmpi_inter_bcast(secmpi_schedule *schedule, secmpi_span data, int root) {
 }
 
 /* Whether the blocks of a gather or scatter go by way of their group's leader. */
-static bool by_leader(const secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all,
+static bool by_leader(const secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all,
                       bool equal, int root) {
   if (!equal)
     return false;
@@ -69,7 +69,7 @@ static bool by_leader(const secmpi_schedule *schedule, secmpi_span mine, const s
              : secmpi_cost_binomial_beats_linear(schedule->size, mine.bytes);
 }
 
-void secmpi_inter_gather(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all,
+void secmpi_inter_gather(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all,
                          bool equal, int root) {
   if (root == MPI_PROC_NULL)
     return;
@@ -88,7 +88,7 @@ void secmpi_inter_gather(secmpi_schedule *schedule, secmpi_span mine, const secm
   }
 }
 
-void secmpi_inter_scatter(secmpi_schedule *schedule, const secmpi_blocks *all, secmpi_span mine,
+void secmpi_inter_scatter(secmpi_schedule *schedule, const secmpi_blocks *all, secmpi_data mine,
                           bool equal, int root) {
   if (root == MPI_PROC_NULL)
     return;
@@ -108,7 +108,7 @@ void secmpi_inter_scatter(secmpi_schedule *schedule, const secmpi_blocks *all, s
 }
 
 /* A rank knows the sizes of the remote blocks only, so the other leader collects the local ones. */
-static void allgather_unequal(secmpi_schedule *schedule, secmpi_span mine,
+static void allgather_unequal(secmpi_schedule *schedule, secmpi_data mine,
                               const secmpi_blocks *all) {
   secmpi_schedule_send(schedule, secmpi_remote(schedule, LEADER), mine);
   uint64_t total = secmpi_blocks_total(all, schedule->remote_size);
@@ -116,25 +116,25 @@ static void allgather_unequal(secmpi_schedule *schedule, secmpi_span mine,
   uint8_t *at = packed;
   for (int i = 0; leads(schedule) && i < schedule->remote_size; i++) {
     uint64_t bytes = secmpi_blocks_at(all, i).bytes;
-    secmpi_schedule_receive(schedule, secmpi_remote(schedule, i), secmpi_span_bytes(at, bytes));
+    secmpi_schedule_receive(schedule, secmpi_remote(schedule, i), secmpi_data_bytes(at, bytes));
     at += bytes;
   }
   secmpi_schedule_wait_all(schedule);
-  secmpi_intra_bcast(schedule, secmpi_span_bytes(packed, total), LEADER);
+  secmpi_intra_bcast(schedule, secmpi_data_bytes(packed, total), LEADER);
   for (int i = 0; i < schedule->remote_size; i++) {
-    secmpi_span block = secmpi_blocks_at(all, i);
-    secmpi_schedule_copy(schedule, secmpi_span_bytes(packed, block.bytes), block);
+    secmpi_data block = secmpi_blocks_at(all, i);
+    secmpi_schedule_copy(schedule, secmpi_data_bytes(packed, block.bytes), block);
     packed += block.bytes;
   }
 }
 
-void secmpi_inter_allgather(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all) {
+void secmpi_inter_allgather(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all) {
   if (!secmpi_blocks_equal(all)) {
     allgather_unequal(schedule, mine, all);
     return;
   }
   secmpi_blocks group = leader_blocks(schedule, mine);
-  secmpi_span theirs = secmpi_blocks_run(all, 0, schedule->remote_size);
+  secmpi_data theirs = secmpi_blocks_run(all, 0, schedule->remote_size);
   secmpi_intra_gather(schedule, mine, &group, true, LEADER);
   swap_at_leaders(schedule, secmpi_blocks_run(&group, 0, schedule->size), theirs);
   secmpi_intra_bcast(schedule, theirs, LEADER);
@@ -143,16 +143,16 @@ void secmpi_inter_allgather(secmpi_schedule *schedule, secmpi_span mine, const s
 void secmpi_inter_reduce(secmpi_schedule *schedule, const void *in, void *out, int64_t count,
                          int root) {
   if (root == MPI_ROOT) {
-    receive_across(schedule, LEADER, secmpi_vector_span(schedule, out, count));
+    receive_across(schedule, LEADER, secmpi_vector_data(schedule, out, count));
   } else if (root != MPI_PROC_NULL) {
-    secmpi_span sum = reduce_at_leader(schedule, in, count);
+    secmpi_data sum = reduce_at_leader(schedule, in, count);
     if (leads(schedule))
       send_across(schedule, root, sum);
   }
 }
 
 void secmpi_inter_allreduce(secmpi_schedule *schedule, const void *in, void *out, int64_t count) {
-  secmpi_span result = secmpi_vector_span(schedule, out, count);
+  secmpi_data result = secmpi_vector_data(schedule, out, count);
   swap_at_leaders(schedule, reduce_at_leader(schedule, in, count), result);
   secmpi_intra_bcast(schedule, result, LEADER);
 }
@@ -167,8 +167,8 @@ void secmpi_inter_reduce_scatter(secmpi_schedule *schedule, const void *in, void
                           .counts = shares.counts,
                           .offsets = SECMPI_NUMBERS(bounds)};
   swap_at_leaders(schedule, reduce_at_leader(schedule, in, total),
-                  secmpi_vector_span(schedule, theirs.buffer, total));
+                  secmpi_vector_data(schedule, theirs.buffer, total));
   int64_t count = bounds[schedule->rank + 1] - bounds[schedule->rank];
-  secmpi_intra_scatter(schedule, &theirs, secmpi_vector_span(schedule, out, count),
+  secmpi_intra_scatter(schedule, &theirs, secmpi_vector_data(schedule, out, count),
                        secmpi_blocks_equal(&theirs), LEADER);
 }

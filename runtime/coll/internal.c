@@ -16,13 +16,13 @@ void secmpi_coll_barrier(secmpi_comm *comm) {
 
 void secmpi_coll_bcast_bytes(secmpi_comm *comm, void *data, size_t bytes, int root) {
   secmpi_schedule *schedule = secmpi_schedule_new(comm, false);
-  secmpi_intra_bcast(schedule, secmpi_span_bytes(data, bytes), root);
+  secmpi_intra_bcast(schedule, secmpi_data_bytes(data, bytes), root);
   run(schedule);
 }
 
 void secmpi_coll_allgather_bytes(secmpi_comm *comm, const void *mine, size_t bytes, void *all) {
   secmpi_schedule *schedule = secmpi_schedule_new(comm, false);
-  secmpi_intra_allgather(schedule, secmpi_span_bytes(mine, bytes),
+  secmpi_intra_allgather(schedule, secmpi_data_bytes(mine, bytes),
                          &(secmpi_blocks){.buffer = all, .count = (int64_t)bytes});
   run(schedule);
 }
@@ -59,7 +59,7 @@ void secmpi_coll_alltoallv_bytes(secmpi_comm *comm, const void *out, const uint6
 void secmpi_coll_ibcast_bytes(secmpi_comm *comm, void *data, size_t bytes, int root,
                               secmpi_op *done) {
   secmpi_schedule *schedule = secmpi_schedule_new(comm, false);
-  SECMPI_ON(schedule, bcast)(schedule, secmpi_span_bytes(data, bytes), root);
+  SECMPI_ON(schedule, bcast)(schedule, secmpi_data_bytes(data, bytes), root);
   done->done = false;
   secmpi_schedule_launch(schedule, done);
 }

@@ -4,17 +4,20 @@
 
 #include "base/memory.h"
 #include "coll/algorithms.h"
+#include "coll/relay.h"
 
 void secmpi_intra_barrier(secmpi_schedule *schedule) {
   secmpi_barrier_dissemination(schedule);
 }
 
-void secmpi_intra_bcast(secmpi_schedule *schedule, secmpi_span data, int root) {
+void secmpi_intra_bcast(secmpi_schedule *schedule, secmpi_data data, int root) {
+  bool may_relay = secmpi_relay_possible(schedule, data.bytes);
   if (schedule->size > 1)
-    secmpi_bcast_tree(schedule, data, root, secmpi_cost_tree(schedule->size, data.bytes, true));
+    secmpi_bcast_tree(schedule, data, root,
+                      secmpi_cost_bcast(schedule->size, data.bytes, may_relay));
 }
 
-static bool use_binomial(const secmpi_schedule *schedule, secmpi_span mine,
+static bool use_binomial(const secmpi_schedule *schedule, secmpi_data mine,
                          const secmpi_blocks *all, bool equal, int root) {
   if (!equal)
     return false;
@@ -22,7 +25,7 @@ static bool use_binomial(const secmpi_schedule *schedule, secmpi_span mine,
   return secmpi_cost_binomial_beats_linear(schedule->size, block);
 }
 
-void secmpi_intra_gather(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all,
+void secmpi_intra_gather(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all,
                          bool equal, int root) {
   if (use_binomial(schedule, mine, all, equal, root)) {
     secmpi_gather_binomial(schedule, mine, all, root);
@@ -35,7 +38,7 @@ void secmpi_intra_gather(secmpi_schedule *schedule, secmpi_span mine, const secm
   secmpi_schedule_wait_all(schedule);
 }
 
-void secmpi_intra_scatter(secmpi_schedule *schedule, const secmpi_blocks *all, secmpi_span mine,
+void secmpi_intra_scatter(secmpi_schedule *schedule, const secmpi_blocks *all, secmpi_data mine,
                           bool equal, int root) {
   if (use_binomial(schedule, mine, all, equal, root)) {
     secmpi_scatter_binomial(schedule, all, mine, root);
@@ -48,9 +51,13 @@ void secmpi_intra_scatter(secmpi_schedule *schedule, const secmpi_blocks *all, s
   secmpi_schedule_wait_all(schedule);
 }
 
-void secmpi_intra_allgather(secmpi_schedule *schedule, secmpi_span mine, const secmpi_blocks *all) {
-  if (secmpi_cost_bruck_beats_ring(schedule->size, secmpi_blocks_total(all, schedule->size)))
+void secmpi_intra_allgather(secmpi_schedule *schedule, secmpi_data mine, const secmpi_blocks *all) {
+  uint64_t total = secmpi_blocks_total(all, schedule->size);
+  if (secmpi_cost_bruck_beats_ring(schedule->size, total))
     secmpi_allgather_bruck(schedule, mine, all);
+  else if (secmpi_relay_possible(schedule, total) &&
+           secmpi_cost_relay_beats_ring(schedule->size, total))
+    secmpi_allgather_relay(schedule, mine, all);
   else
     secmpi_allgather_ring(schedule, mine, all);
 }
@@ -77,7 +84,7 @@ void secmpi_intra_reduce(secmpi_schedule *schedule, const void *in, void *out, i
     return;
   uint64_t bytes = secmpi_vector_bytes(schedule, count);
   secmpi_pipeline pipeline =
-      secmpi_cost_tree(schedule->size, bytes, schedule->reduction.commutes || root == 0);
+      secmpi_cost_reduce(schedule->size, bytes, schedule->reduction.commutes || root == 0);
   secmpi_tree tree;
   secmpi_tree_build(&tree, pipeline.shape, schedule->rank, schedule->size, root);
   /* Even where the depth asks for no segments, they bound the temporaries. */
@@ -156,8 +163,8 @@ void secmpi_intra_exscan(secmpi_schedule *schedule, const void *in, void *out, i
     return;
   void *shifted = rank && in == out ? secmpi_vector_new(schedule, count) : out;
   secmpi_schedule_exchange(schedule, rank + 1 < schedule->size ? rank + 1 : SECMPI_NOBODY,
-                           secmpi_vector_span(schedule, in, count), rank ? rank - 1 : SECMPI_NOBODY,
-                           secmpi_vector_span(schedule, shifted, count));
+                           secmpi_vector_data(schedule, in, count), rank ? rank - 1 : SECMPI_NOBODY,
+                           secmpi_vector_data(schedule, shifted, count));
   if (rank)
     scan_from(schedule, shifted, out, count, 1);
 }

@@ -37,7 +37,7 @@ static void free_slot(reduction *self, int64_t segment) {
 static void pass_up(reduction *self, int64_t segment, const void *sum) {
   self->sends[segment % SLOTS] =
       secmpi_schedule_send(self->schedule, self->tree->parent,
-                           secmpi_vector_span(self->schedule, sum, length_of(self, segment)));
+                           secmpi_vector_data(self->schedule, sum, length_of(self, segment)));
 }
 
 static void expect(reduction *self, int64_t segment, int child, secmpi_inflow *inflow) {

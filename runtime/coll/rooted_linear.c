@@ -5,14 +5,14 @@
  * for packed blocks. */
 #include "coll/algorithms.h"
 
-typedef secmpi_ticket starter(secmpi_schedule *schedule, int peer, secmpi_span data);
+typedef secmpi_ticket starter(secmpi_schedule *schedule, int peer, secmpi_data data);
 
 static void serve(secmpi_schedule *schedule, starter *start, const secmpi_blocks *all,
                   int first_peer, int count) {
   secmpi_ticket window[SECMPI_PEER_WINDOW];
   int started = 0;
   for (int i = 0; i < count; i++) {
-    secmpi_span block = secmpi_blocks_at(all, i);
+    secmpi_data block = secmpi_blocks_at(all, i);
     if (first_peer + i == schedule->rank || !block.bytes)
       continue;
     secmpi_ticket *slot = &window[started % SECMPI_PEER_WINDOW];

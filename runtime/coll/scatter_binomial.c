@@ -2,7 +2,7 @@
  * gather that it reverses. */
 #include "coll/algorithms.h"
 
-void secmpi_scatter_binomial(secmpi_schedule *schedule, const secmpi_blocks *all, secmpi_span mine,
+void secmpi_scatter_binomial(secmpi_schedule *schedule, const secmpi_blocks *all, secmpi_data mine,
                              int root) {
   int rank = schedule->rank;
   secmpi_tree tree;

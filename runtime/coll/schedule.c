@@ -16,9 +16,12 @@ secmpi_schedule *secmpi_schedule_new(secmpi_comm *comm, bool persistent) {
   schedule->sends_empty = false;
   schedule->reduction.type = NULL;
   schedule->comm = secmpi_comm_hold(comm);
+  schedule->number = persistent ? comm->persistent_made : comm->collectives;
   schedule->tag = persistent ? SECMPI_COLL_TAGS + (int)(comm->persistent_made++ % SECMPI_COLL_TAGS)
                              : secmpi_coll_next_tag(comm);
   schedule->owns = false;
+  schedule->key = NULL;
+  schedule->keys_made = 0;
   schedule->steps = schedule->first_steps;
   schedule->transfers = schedule->first_transfers;
   schedule->step_count = schedule->transfer_count = schedule->first_unawaited = 0;
@@ -27,7 +30,7 @@ secmpi_schedule *secmpi_schedule_new(secmpi_comm *comm, bool persistent) {
   return schedule;
 }
 
-static secmpi_span hold(secmpi_schedule *schedule, secmpi_span data) {
+static secmpi_data hold(secmpi_schedule *schedule, secmpi_data data) {
   if (data.type) {
     secmpi_type_hold(data.type);
     schedule->owns = true;
@@ -35,7 +38,7 @@ static secmpi_span hold(secmpi_schedule *schedule, secmpi_span data) {
   return data;
 }
 
-static void release(const secmpi_span *data) {
+static void release(const secmpi_data *data) {
   if (data->type)
     secmpi_type_release(data->type);
 }
@@ -57,6 +60,8 @@ static void release_owned(secmpi_schedule *schedule) {
 void secmpi_schedule_free(secmpi_schedule *schedule) {
   if (schedule->owns)
     release_owned(schedule);
+  if (schedule->key)
+    secmpi_aead_free(schedule->key);
   if (schedule->reduction.type)
     secmpi_operator_release(&schedule->reduction);
   if (schedule->steps != schedule->first_steps)
@@ -80,7 +85,7 @@ __attribute__((noinline)) static void *grow(void *items, const void *first, int 
   return larger;
 }
 
-static inline secmpi_step *add_step(secmpi_schedule *schedule, secmpi_step_kind kind) {
+secmpi_step *secmpi_schedule_add(secmpi_schedule *schedule, secmpi_step_kind kind) {
   if (SECMPI_UNLIKELY(schedule->step_count == schedule->step_capacity))
     schedule->steps =
         grow(schedule->steps, schedule->first_steps, &schedule->step_capacity, sizeof(secmpi_step));
@@ -89,7 +94,7 @@ static inline secmpi_step *add_step(secmpi_schedule *schedule, secmpi_step_kind 
   return step;
 }
 
-static inline secmpi_ticket add_transfer(secmpi_schedule *schedule, int peer, secmpi_span data,
+static inline secmpi_ticket add_transfer(secmpi_schedule *schedule, int peer, secmpi_data data,
                                          bool receives) {
   if (peer == SECMPI_NOBODY || (!data.bytes && !schedule->sends_empty))
     return SECMPI_NO_TICKET;
@@ -107,15 +112,15 @@ static inline secmpi_ticket add_transfer(secmpi_schedule *schedule, int peer, se
   transfer->flags = 0;
   transfer->receives = receives;
   transfer->awaited = false;
-  add_step(schedule, SECMPI_STEP_START)->ticket = ticket;
+  secmpi_schedule_add(schedule, SECMPI_STEP_START)->ticket = ticket;
   return ticket;
 }
 
-secmpi_ticket secmpi_schedule_send(secmpi_schedule *schedule, int peer, secmpi_span data) {
+secmpi_ticket secmpi_schedule_send(secmpi_schedule *schedule, int peer, secmpi_data data) {
   return add_transfer(schedule, peer, data, false);
 }
 
-secmpi_ticket secmpi_schedule_receive(secmpi_schedule *schedule, int peer, secmpi_span data) {
+secmpi_ticket secmpi_schedule_receive(secmpi_schedule *schedule, int peer, secmpi_data data) {
   return add_transfer(schedule, peer, data, true);
 }
 
@@ -123,7 +128,7 @@ void secmpi_schedule_wait(secmpi_schedule *schedule, secmpi_ticket ticket) {
   if (ticket == SECMPI_NO_TICKET || schedule->transfers[ticket].awaited)
     return;
   schedule->transfers[ticket].awaited = true;
-  add_step(schedule, SECMPI_STEP_WAIT)->ticket = ticket;
+  secmpi_schedule_add(schedule, SECMPI_STEP_WAIT)->ticket = ticket;
 }
 
 void secmpi_schedule_wait_all(secmpi_schedule *schedule) {
@@ -131,18 +136,18 @@ void secmpi_schedule_wait_all(secmpi_schedule *schedule) {
     secmpi_schedule_wait(schedule, schedule->first_unawaited++);
 }
 
-void secmpi_schedule_exchange(secmpi_schedule *schedule, int to, secmpi_span out, int from,
-                              secmpi_span in) {
+void secmpi_schedule_exchange(secmpi_schedule *schedule, int to, secmpi_data out, int from,
+                              secmpi_data in) {
   /* The send goes first: the peer is waiting for it, and nothing is matched before the wait. */
   secmpi_schedule_send(schedule, to, out);
   secmpi_schedule_receive(schedule, from, in);
   secmpi_schedule_wait_all(schedule);
 }
 
-void secmpi_schedule_copy(secmpi_schedule *schedule, secmpi_span from, secmpi_span to) {
+void secmpi_schedule_copy(secmpi_schedule *schedule, secmpi_data from, secmpi_data to) {
   if (!from.bytes || (from.at == to.at && from.type == to.type))
     return;
-  secmpi_step *step = add_step(schedule, SECMPI_STEP_COPY);
+  secmpi_step *step = secmpi_schedule_add(schedule, SECMPI_STEP_COPY);
   step->from = hold(schedule, from);
   step->to = hold(schedule, to);
 }
@@ -150,7 +155,7 @@ void secmpi_schedule_copy(secmpi_schedule *schedule, secmpi_span from, secmpi_sp
 void secmpi_schedule_reduce(secmpi_schedule *schedule, const void *in, void *inout, int64_t count) {
   if (!count)
     return;
-  secmpi_step *step = add_step(schedule, SECMPI_STEP_REDUCE);
+  secmpi_step *step = secmpi_schedule_add(schedule, SECMPI_STEP_REDUCE);
   step->in = in;
   step->inout = inout;
   step->count = count;
@@ -158,7 +163,7 @@ void secmpi_schedule_reduce(secmpi_schedule *schedule, const void *in, void *ino
 
 uint8_t *secmpi_schedule_temporary(secmpi_schedule *schedule, uint64_t bytes) {
   void *block = secmpi_scratch_alloc(bytes);
-  add_step(schedule, SECMPI_STEP_OWN)->to = secmpi_span_bytes(block, bytes);
+  secmpi_schedule_add(schedule, SECMPI_STEP_OWN)->to = secmpi_data_bytes(block, bytes);
   schedule->owns = true;
   return block;
 }

@@ -4,9 +4,10 @@
 #ifndef SECMPI_COLL_SCHEDULE_H
 #define SECMPI_COLL_SCHEDULE_H
 
+#include "coll/data.h"
 #include "coll/operator.h"
 #include "coll/pattern.h"
-#include "coll/span.h"
+#include "crypto/aead.h"
 #include "p2p/request.h"
 
 typedef struct secmpi_schedule secmpi_schedule;
@@ -18,7 +19,7 @@ enum { SECMPI_NO_TICKET = -1 };
 typedef struct {
   secmpi_op op;
   secmpi_schedule *schedule;
-  secmpi_span data;
+  secmpi_data data;
   void *packed; /* while typed data is under way */
   int peer;     /* a world rank */
   uint8_t flags;
@@ -32,6 +33,10 @@ typedef enum {
   SECMPI_STEP_COPY,
   SECMPI_STEP_REDUCE,
   SECMPI_STEP_OWN, /* does nothing: `to` is a temporary to free with the schedule */
+  /* See relay.h. */
+  SECMPI_STEP_KEY,
+  SECMPI_STEP_SEAL,
+  SECMPI_STEP_OPEN,
 } secmpi_step_kind;
 
 typedef struct {
@@ -39,12 +44,17 @@ typedef struct {
   union {
     secmpi_ticket ticket;
     struct {
-      secmpi_span from, to;
+      secmpi_data from, to;
     };
     struct {
       const void *in;
       void *inout;
       int64_t count;
+    };
+    struct {
+      secmpi_data plain;
+      uint8_t *sealed;
+      uint64_t position;
     };
   };
 } secmpi_step;
@@ -60,7 +70,8 @@ struct secmpi_schedule {
   secmpi_operator reduction; /* its type is NULL if there is none */
   secmpi_comm *comm;
 
-  /* The rest is for schedule.c and execute.c. */
+  /* The rest is for schedule.c, execute.c and relay.c. */
+  uint64_t number; /* among the communicator's collectives, or its persistent ones */
   int tag;
   bool owns; /* temporaries, or holds on types */
   secmpi_step *steps;
@@ -73,6 +84,8 @@ struct secmpi_schedule {
   secmpi_transfer *blocker; /* whose end resumes the list */
   secmpi_op *done;          /* told of the end in place of `request` */
   secmpi_request request;
+  secmpi_aead *key;   /* of the latest relay, or NULL */
+  uint64_t keys_made; /* in all runs so far */
 
   secmpi_step first_steps[SECMPI_FIRST_STEPS];
   secmpi_transfer first_transfers[SECMPI_FIRST_TRANSFERS];
@@ -95,20 +108,23 @@ static inline int secmpi_remote(const secmpi_schedule *schedule, int rank) {
   return schedule->size + rank;
 }
 
+/* The caller fills in the rest before it adds another. */
+secmpi_step *secmpi_schedule_add(secmpi_schedule *schedule, secmpi_step_kind kind);
+
 /* The data must be left alone until the wait. */
-secmpi_ticket secmpi_schedule_send(secmpi_schedule *schedule, int peer, secmpi_span data);
-secmpi_ticket secmpi_schedule_receive(secmpi_schedule *schedule, int peer, secmpi_span data);
+secmpi_ticket secmpi_schedule_send(secmpi_schedule *schedule, int peer, secmpi_data data);
+secmpi_ticket secmpi_schedule_receive(secmpi_schedule *schedule, int peer, secmpi_data data);
 
 /* Accepts SECMPI_NO_TICKET, and a ticket that has been waited for. */
 void secmpi_schedule_wait(secmpi_schedule *schedule, secmpi_ticket ticket);
 void secmpi_schedule_wait_all(secmpi_schedule *schedule);
 
 /* Sends, receives, and waits for everything. */
-void secmpi_schedule_exchange(secmpi_schedule *schedule, int to, secmpi_span out, int from,
-                              secmpi_span in);
+void secmpi_schedule_exchange(secmpi_schedule *schedule, int to, secmpi_data out, int from,
+                              secmpi_data in);
 
 /* Does nothing if both are the same data. */
-void secmpi_schedule_copy(secmpi_schedule *schedule, secmpi_span from, secmpi_span to);
+void secmpi_schedule_copy(secmpi_schedule *schedule, secmpi_data from, secmpi_data to);
 
 /* inout = in op inout. */
 void secmpi_schedule_reduce(secmpi_schedule *schedule, const void *in, void *inout, int64_t count);
@@ -117,8 +133,8 @@ void secmpi_schedule_reduce(secmpi_schedule *schedule, const void *in, void *ino
 uint8_t *secmpi_schedule_temporary(secmpi_schedule *schedule, uint64_t bytes);
 
 /* Where the packed form of `data` can lie: `data` itself, or a temporary. Copies nothing. */
-static inline secmpi_span secmpi_schedule_flat(secmpi_schedule *schedule, secmpi_span data) {
-  return data.type ? secmpi_span_bytes(secmpi_schedule_temporary(schedule, data.bytes), data.bytes)
+static inline secmpi_data secmpi_schedule_flat(secmpi_schedule *schedule, secmpi_data data) {
+  return data.type ? secmpi_data_bytes(secmpi_schedule_temporary(schedule, data.bytes), data.bytes)
                    : data;
 }
 

@@ -1,26 +1,26 @@
-#include "coll/span.h"
+#include "coll/data.h"
 
 #include "base/memory.h"
 
-static secmpi_span elements(const secmpi_blocks *blocks, int64_t first, int64_t count) {
+static secmpi_data elements(const secmpi_blocks *blocks, int64_t first, int64_t count) {
   int64_t extent = blocks->type ? blocks->type->extent : 1;
-  return secmpi_span_of(secmpi_address(blocks->buffer, first * extent), count, blocks->type);
+  return secmpi_data_of(secmpi_address(blocks->buffer, first * extent), count, blocks->type);
 }
 
-secmpi_span secmpi_blocks_run(const secmpi_blocks *blocks, int first, int count) {
+secmpi_data secmpi_blocks_run(const secmpi_blocks *blocks, int first, int count) {
   return elements(blocks, first * blocks->count, count * blocks->count);
 }
 
-secmpi_span secmpi_blocks_at(const secmpi_blocks *blocks, int index) {
+secmpi_data secmpi_blocks_at(const secmpi_blocks *blocks, int index) {
   if (secmpi_blocks_equal(blocks))
     return secmpi_blocks_run(blocks, index, 1);
   int64_t count = secmpi_numbers_at(blocks->counts, index);
   if (!count)
-    return secmpi_span_bytes(NULL, 0);
+    return secmpi_data_bytes(NULL, 0);
   int64_t offset = secmpi_numbers_at(blocks->offsets, index);
   if (!blocks->types)
     return elements(blocks, offset, count);
-  return secmpi_span_of(secmpi_address(blocks->buffer, offset), count,
+  return secmpi_data_of(secmpi_address(blocks->buffer, offset), count,
                         secmpi_type_find(blocks->types[index]));
 }
 

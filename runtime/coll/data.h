@@ -1,6 +1,6 @@
 /* The data that a collective names: one run of elements, or one such run for each rank. */
-#ifndef SECMPI_COLL_SPAN_H
-#define SECMPI_COLL_SPAN_H
+#ifndef SECMPI_COLL_DATA_H
+#define SECMPI_COLL_DATA_H
 
 #include "p2p/datatype.h"
 
@@ -10,20 +10,20 @@ typedef struct {
   void *at;
   uint64_t bytes;    /* when packed */
   secmpi_type *type; /* NULL if the packed bytes lie at `at` */
-} secmpi_span;
+} secmpi_data;
 
-static inline secmpi_span secmpi_span_bytes(const void *at, uint64_t bytes) {
-  return (secmpi_span){(void *)at, bytes, NULL};
+static inline secmpi_data secmpi_data_bytes(const void *at, uint64_t bytes) {
+  return (secmpi_data){(void *)at, bytes, NULL};
 }
 
 /* A NULL type stands for bytes. */
-static inline secmpi_span secmpi_span_of(const void *buffer, int64_t count, secmpi_type *type) {
+static inline secmpi_data secmpi_data_of(const void *buffer, int64_t count, secmpi_type *type) {
   if (!type)
-    return secmpi_span_bytes(buffer, (uint64_t)count);
+    return secmpi_data_bytes(buffer, (uint64_t)count);
   uint64_t bytes = (uint64_t)count * (uint64_t)type->size;
   if (secmpi_type_contiguous(type, count))
-    return secmpi_span_bytes(secmpi_type_start(type, buffer), bytes);
-  return (secmpi_span){(void *)buffer, bytes, type};
+    return secmpi_data_bytes(secmpi_type_start(type, buffer), bytes);
+  return (secmpi_data){(void *)buffer, bytes, type};
 }
 
 /* An array of int, MPI_Aint or MPI_Count. */
@@ -54,10 +54,10 @@ static inline bool secmpi_blocks_equal(const secmpi_blocks *blocks) {
   return !blocks->counts.values;
 }
 
-secmpi_span secmpi_blocks_at(const secmpi_blocks *blocks, int index);
+secmpi_data secmpi_blocks_at(const secmpi_blocks *blocks, int index);
 
 /* `count` equal blocks, from block `first` on, as one. */
-secmpi_span secmpi_blocks_run(const secmpi_blocks *blocks, int first, int count);
+secmpi_data secmpi_blocks_run(const secmpi_blocks *blocks, int first, int count);
 
 /* The packed size of the first `count` blocks together, and of the largest of them. */
 uint64_t secmpi_blocks_total(const secmpi_blocks *blocks, int count);

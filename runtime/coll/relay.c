@@ -1,0 +1,128 @@
+#include "coll/relay.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "pool/pool.h"
+#include "record/keys.h"
+
+#include <string.h>
+
+enum { ORIGIN_SHIFT = 32, PIECES_MAX = SECMPI_RELAY_SEGMENT_MAX / SECMPI_RELAY_PIECE };
+static const uint64_t key_bytes_max = (uint64_t)64 << 30;
+
+bool secmpi_relay_possible(const secmpi_schedule *schedule, uint64_t total) {
+  /* The runtime's private communicators may reuse a context, and so would reuse a key. Under the
+   * narrower scope, hops inside a host cost no cipher work to begin with. */
+  return schedule->size > 2 && schedule->comm->native != MPI_COMM_NULL &&
+         secmpi_settings.scope == SECMPI_SCOPE_ALL && total <= key_bytes_max;
+}
+
+void secmpi_relay_begin(secmpi_schedule *schedule) {
+  secmpi_schedule_add(schedule, SECMPI_STEP_KEY);
+}
+
+static uint64_t pieces_of(uint64_t bytes) {
+  return (bytes + SECMPI_RELAY_PIECE - 1) / SECMPI_RELAY_PIECE;
+}
+
+static secmpi_data sealed_data(uint64_t bytes, const uint8_t *buffer) {
+  return secmpi_data_bytes(buffer, bytes + pieces_of(bytes) * SECMPI_TAG_BYTES);
+}
+
+uint8_t *secmpi_relay_buffer(secmpi_schedule *schedule, uint64_t bytes) {
+  return secmpi_schedule_temporary(schedule, sealed_data(bytes, NULL).bytes);
+}
+
+static void add_cipher(secmpi_schedule *schedule, secmpi_step_kind kind, secmpi_segment segment,
+                       uint8_t *buffer) {
+  if (!segment.plain.bytes)
+    return;
+  secmpi_step *step = secmpi_schedule_add(schedule, kind);
+  uint64_t origin = (uint64_t)secmpi_members_world(schedule->comm->local, segment.origin);
+  step->plain = segment.plain;
+  step->sealed = buffer;
+  step->position = origin << ORIGIN_SHIFT | segment.offset / SECMPI_RELAY_PIECE;
+}
+
+void secmpi_relay_seal(secmpi_schedule *schedule, secmpi_segment segment, uint8_t *buffer) {
+  add_cipher(schedule, SECMPI_STEP_SEAL, segment, buffer);
+}
+
+void secmpi_relay_open(secmpi_schedule *schedule, secmpi_segment segment, uint8_t *buffer) {
+  add_cipher(schedule, SECMPI_STEP_OPEN, segment, buffer);
+}
+
+static secmpi_ticket presealed(secmpi_schedule *schedule, secmpi_ticket ticket) {
+  if (ticket != SECMPI_NO_TICKET)
+    schedule->transfers[ticket].flags = SECMPI_OP_PRESEALED;
+  return ticket;
+}
+
+secmpi_ticket secmpi_relay_send(secmpi_schedule *schedule, int peer, secmpi_segment segment,
+                                uint8_t *buffer) {
+  return presealed(schedule,
+                   secmpi_schedule_send(schedule, peer, sealed_data(segment.plain.bytes, buffer)));
+}
+
+secmpi_ticket secmpi_relay_receive(secmpi_schedule *schedule, int peer, secmpi_segment segment,
+                                   uint8_t *buffer) {
+  return presealed(
+      schedule, secmpi_schedule_receive(schedule, peer, sealed_data(segment.plain.bytes, buffer)));
+}
+
+typedef struct {
+  secmpi_task task;
+  const secmpi_aead *key;
+  const secmpi_step *step;
+  uint64_t index;
+  bool genuine;
+} piece;
+
+static void run_piece(secmpi_task *task) {
+  piece *self = SECMPI_CONTAINER_OF(task, piece, task);
+  const secmpi_step *step = self->step;
+  uint64_t offset = self->index * SECMPI_RELAY_PIECE;
+  uint8_t *plain = (uint8_t *)step->plain.at + offset;
+  uint8_t *sealed = step->sealed + offset + self->index * SECMPI_TAG_BYTES;
+  size_t bytes = SECMPI_MIN(step->plain.bytes - offset, (uint64_t)SECMPI_RELAY_PIECE);
+  if (step->kind == SECMPI_STEP_SEAL)
+    secmpi_aead_seal(self->key, step->position + self->index, plain, bytes, sealed);
+  else
+    self->genuine = secmpi_aead_open(self->key, step->position + self->index, sealed, bytes, plain);
+}
+
+/* False if a piece was forged. */
+static bool run_pieces(const secmpi_aead *key, const secmpi_step *step) {
+  piece pieces[PIECES_MAX];
+  uint64_t count = pieces_of(step->plain.bytes);
+  bool shared = secmpi_pool_workers() && count > 1;
+  for (uint64_t i = 0; i < count; i++) {
+    pieces[i] = (piece){{.run = run_piece}, key, step, i, true};
+    if (shared)
+      secmpi_pool_submit(&pieces[i].task);
+    else
+      run_piece(&pieces[i].task);
+  }
+  bool genuine = true;
+  for (uint64_t i = 0; i < count; i++) {
+    while (shared && !atomic_load_explicit(&pieces[i].task.done, memory_order_acquire))
+      secmpi_pool_help();
+    genuine &= pieces[i].genuine;
+  }
+  return genuine;
+}
+
+void secmpi_relay_perform(secmpi_schedule *schedule, const secmpi_step *step) {
+  if (step->kind == SECMPI_STEP_KEY) {
+    uint64_t words[] = {schedule->comm->context, schedule->tag >= SECMPI_COLL_TAGS,
+                        schedule->number, schedule->keys_made++};
+    if (schedule->key)
+      secmpi_aead_free(schedule->key);
+    schedule->key = secmpi_keys_aead("relay", words, SECMPI_COUNT_OF(words));
+  } else if (!run_pieces(schedule->key, step)) {
+    explicit_bzero(step->plain.at, step->plain.bytes);
+    secmpi_fatal("authentication failed: a block that rank %d sealed for a collective was changed, "
+                 "replayed or reordered on its way to rank %d",
+                 (int)(step->position >> ORIGIN_SHIFT), secmpi_job.rank);
+  }
+}
