@@ -156,7 +156,7 @@ static void judge_load_order(const hearing *in) {
     if (usage->part != SECMPI_PART_MPI)
       continue;
     bool is_core = secmpi_usage_exports(usage, "PMPI_Init");
-    if (!early && usage < in->runtime &&
+    if (!early && usage > in->usages && usage < in->runtime &&
         (is_core || secmpi_usage_exports(usage, "mpi_init_") ||
          secmpi_usage_exports(usage, "mpi_init_f08_")))
       early = usage;
