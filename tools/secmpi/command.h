@@ -12,6 +12,6 @@ int secmpi_command_check(int argc, char **argv);
 int secmpi_command_info(int argc, char **argv);
 
 /* Prints the complaint and where to find the command's help. Returns SECMPI_EXIT_USAGE. */
-int secmpi_command_misused(const char *command, const char *format, ...) SECMPI_PRINTF(2, 3);
+int secmpi_command_misused(const char *name, const char *format, ...) SECMPI_PRINTF(2, 3);
 
 #endif

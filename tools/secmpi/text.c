@@ -100,7 +100,7 @@ char *secmpi_path_join(const char *folder, const char *path) {
 
 const char *secmpi_path_working_folder(void) {
   static char *folder;
-  if (!folder && !(folder = getcwd(NULL, 0)))
+  if (!folder && !(folder = realpath(".", NULL)))
     folder = secmpi_text_copy("/");
   return folder;
 }

@@ -206,9 +206,9 @@ secmpi_result secmpi_unit_read_command(secmpi_unit *unit, const secmpi_words *co
   size_t at = 0;
   while (at + 1 < words.count && is_launcher(words.items[at]) && words.items[at + 1][0] != '-')
     at++;
-  if (!result.error && at == words.count)
+  if (!result.error && at == words.count) {
     result = secmpi_fail("the command is empty");
-  if (!result.error) {
+  } else if (!result.error) {
     read_compiler(unit, words.items[at++]);
     for (const char *flag; (flag = next_word(&words, &at));) {
       bool has_value = secmpi_text_among(flag, flags_with_value) ||
