@@ -15,6 +15,7 @@
 #include "p2p/planner.h"
 #include "p2p/stats.h"
 #include "pool/pool.h"
+#include "rma/typemap.h"
 #include "record/keys.h"
 
 #include <limits.h>
@@ -80,6 +81,7 @@ static int tear_down(MPI_Comm comm, int keyval, void *value, void *extra) {
   secmpi_coll_barrier(secmpi_comm_world);
   secmpi_engine_stop();
   secmpi_operator_stop();
+  secmpi_typemap_stop();
   secmpi_pool_stop();
   secmpi_keys_stop();
   secmpi_comm_stop();

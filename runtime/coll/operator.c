@@ -30,14 +30,14 @@ void secmpi_operator_stop(void) {
   SECMPI_NATIVE(PMPI_Comm_free(&alone));
 }
 
-static bool is_predefined(MPI_Op op) {
+bool secmpi_operator_is_predefined(MPI_Op op) {
   return op == MPI_SUM || op == MPI_MAX || op == MPI_MIN || op == MPI_LAND || op == MPI_LOR ||
          op == MPI_BAND || op == MPI_BOR || op == MPI_MAXLOC || op == MPI_MINLOC ||
          op == MPI_PROD || op == MPI_LXOR || op == MPI_BXOR || op == MPI_REPLACE || op == MPI_NO_OP;
 }
 
 bool secmpi_operator_accepts(MPI_Op native, const secmpi_type *type) {
-  if (!is_predefined(native))
+  if (!secmpi_operator_is_predefined(native))
     return native && native != MPI_OP_NULL;
   uint64_t mixed = ((uintptr_t)native * 31 + (uintptr_t)type->native) * 0x9e3779b97f4a7c15U;
   size_t slot = mixed >> (64 - REMEMBERED_BITS);
@@ -57,7 +57,7 @@ bool secmpi_operator_accepts(MPI_Op native, const secmpi_type *type) {
 void secmpi_operator_hold(secmpi_operator *use, MPI_Op native, secmpi_type *type) {
   use->type = secmpi_type_hold(type);
   use->native = native;
-  use->user = !is_predefined(native);
+  use->user = !secmpi_operator_is_predefined(native);
   use->freed = false;
   use->commutes = native != MPI_REPLACE && native != MPI_NO_OP;
   if (use->user) {

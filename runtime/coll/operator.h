@@ -18,6 +18,8 @@ typedef struct {
 void secmpi_operator_start(void);
 void secmpi_operator_stop(void);
 
+bool secmpi_operator_is_predefined(MPI_Op op);
+
 /* Whether the MPI library would reduce this type with this operator. */
 bool secmpi_operator_accepts(MPI_Op native, const secmpi_type *type);
 

@@ -12,7 +12,7 @@ from kinds import C_DECLARATIONS, HANDLES
 from table import Parameter, Row
 
 # Rows whose C entry is reached through api/fortran/window.c.
-TRANSLATED = ("Win_get_attr", "Win_create_keyval", "Win_create_errhandler")
+TRANSLATED = ("Win_get_attr", "Win_set_attr", "Win_create_keyval", "Win_create_errhandler")
 BUFFERS = {"in", "out", "address", "const_address"}
 
 

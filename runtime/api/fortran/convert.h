@@ -56,6 +56,7 @@ void secmpi_fortran_string_out(const char *converted, char *string, int length);
 /* These stand in for C entries whose arguments mean something else in Fortran. */
 typedef void secmpi_fortran_procedure(void);
 int secmpi_fortran_Win_get_attr(MPI_Win win, int keyval, MPI_Aint *value, int *flag);
+int secmpi_fortran_Win_set_attr(MPI_Win win, int keyval, void *value);
 int secmpi_fortran_Win_create_keyval(secmpi_fortran_procedure *copier,
                                      secmpi_fortran_procedure *deleter, int *keyval,
                                      void *extra_state);

@@ -1,0 +1,82 @@
+#include "rma/command.h"
+
+#include <assert.h>
+
+/* Everything is padded to this, so that inline data can be reduced where it lies. */
+enum { ALIGNMENT = 16, HEADER_BYTES = 16, RUN_BYTES = 32 };
+
+static_assert(HEADER_BYTES + SECMPI_COMMAND_RUNS * RUN_BYTES + SECMPI_INLINE_BYTES <=
+                  SECMPI_BATCH_BYTES,
+              "the largest command fits in a batch");
+
+static size_t inline_bytes(const secmpi_command *command) {
+  return secmpi_command_has_segment(command) ? 0 : secmpi_command_gives(command);
+}
+
+static size_t padding(size_t bytes) {
+  return -bytes % ALIGNMENT;
+}
+
+size_t secmpi_command_size(const secmpi_command *command) {
+  size_t data = inline_bytes(command);
+  return HEADER_BYTES + command->run_count * RUN_BYTES + data + padding(data);
+}
+
+/* Predefined operators and types have the same Fortran handle on every rank. */
+void secmpi_command_write(secmpi_writer *writer, const secmpi_command *command) {
+  static const uint8_t zeros[ALIGNMENT];
+  bool accumulates = secmpi_command_accumulates(command->kind);
+  secmpi_write_u32(writer, command->kind);
+  secmpi_write_u32(writer, command->run_count);
+  secmpi_write_u32(writer, accumulates ? (uint32_t)PMPI_Op_c2f(command->op) : 0);
+  secmpi_write_u32(writer, accumulates ? (uint32_t)PMPI_Type_c2f(command->basic) : 0);
+  for (const secmpi_run *run = command->runs; run < command->runs + command->run_count; run++) {
+    secmpi_write_u64(writer, (uint64_t)run->offset);
+    secmpi_write_u64(writer, (uint64_t)run->stride);
+    secmpi_write_u64(writer, run->length);
+    secmpi_write_u64(writer, run->count);
+  }
+  size_t data = inline_bytes(command);
+  if (data) {
+    secmpi_write_bytes(writer, command->data, data);
+    secmpi_write_bytes(writer, zeros, padding(data));
+  }
+}
+
+static bool read_runs(secmpi_reader *reader, secmpi_command *command) {
+  command->bytes = 0;
+  for (secmpi_run *run = command->runs; run < command->runs + command->run_count; run++) {
+    run->offset = (int64_t)secmpi_read_u64(reader);
+    run->stride = (int64_t)secmpi_read_u64(reader);
+    run->length = secmpi_read_u64(reader);
+    run->count = secmpi_read_u64(reader);
+    uint64_t bytes;
+    if (__builtin_mul_overflow(run->length, run->count, &bytes) || !bytes ||
+        __builtin_add_overflow(command->bytes, bytes, &command->bytes))
+      return false;
+  }
+  return command->bytes <= SECMPI_SEGMENT_BYTES || secmpi_command_lends_window(command);
+}
+
+bool secmpi_command_read(secmpi_reader *reader, secmpi_command *command) {
+  uint32_t kind = secmpi_read_u32(reader);
+  command->kind = (secmpi_command_kind)kind;
+  command->run_count = secmpi_read_u32(reader);
+  MPI_Fint op = (MPI_Fint)secmpi_read_u32(reader);
+  MPI_Fint basic = (MPI_Fint)secmpi_read_u32(reader);
+  if (kind >= SECMPI_COMMAND_KINDS || command->run_count > SECMPI_COMMAND_RUNS ||
+      !command->run_count != (kind >= SECMPI_COMMAND_CONFIRM) || !read_runs(reader, command))
+    return false;
+  if (secmpi_command_accumulates(command->kind)) {
+    command->op = PMPI_Op_f2c(op);
+    command->basic = PMPI_Type_f2c(basic);
+  }
+  size_t data = inline_bytes(command);
+  data += padding(data);
+  if (reader->overrun || data > reader->left)
+    return false;
+  command->data = reader->at;
+  reader->at += data;
+  reader->left -= data;
+  return true;
+}

@@ -1,0 +1,89 @@
+/* What an origin asks of a target, and its form inside a sealed message. */
+#ifndef SECMPI_RMA_COMMAND_H
+#define SECMPI_RMA_COMMAND_H
+
+#include "base/cursor.h"
+#include "rma/typemap.h"
+
+/* The tags on a window's context. Each is one ordered stream between two ranks, so a message's
+ * place in it says which command it belongs to. */
+enum {
+  SECMPI_TAG_BATCH,   /* commands, end to end */
+  SECMPI_TAG_SEGMENT, /* the data of a command that is too large to carry it */
+  SECMPI_TAG_REPLY,   /* what a command read, or nothing if it was refused; or a confirmation */
+  SECMPI_TAG_POSTED,  /* MPI_Win_post on a window in shared memory */
+};
+
+enum {
+  SECMPI_BATCH_BYTES = 16 << 10,
+  SECMPI_INLINE_BYTES = 8 << 10,    /* the most data that a command carries itself */
+  SECMPI_SEGMENT_BYTES = 512 << 10, /* the most that one needs staged, in each direction */
+  SECMPI_COMMAND_RUNS = 240,
+};
+
+typedef enum {
+  SECMPI_COMMAND_PUT,
+  SECMPI_COMMAND_GET,
+  SECMPI_COMMAND_ACCUMULATE,
+  SECMPI_COMMAND_GET_ACCUMULATE,
+  SECMPI_COMMAND_ATOMIC_GET,
+  SECMPI_COMMAND_COMPARE_AND_SWAP,
+  /* The rest touch no memory. */
+  SECMPI_COMMAND_CONFIRM,
+  SECMPI_COMMAND_LOCK_SHARED,
+  SECMPI_COMMAND_LOCK_EXCLUSIVE,
+  SECMPI_COMMAND_UNLOCK,
+  SECMPI_COMMAND_START,
+  SECMPI_COMMAND_COMPLETE,
+  SECMPI_COMMAND_KINDS,
+} secmpi_command_kind;
+
+/* Large because of `runs`: set its fields one by one. */
+typedef struct {
+  secmpi_command_kind kind;
+  MPI_Op op;          /* of the two that accumulate */
+  MPI_Datatype basic; /* likewise, unless `op` is MPI_REPLACE */
+  uint64_t bytes;     /* the sum of the runs */
+  const void *data;   /* packed; to swap, the new value and then the one to compare */
+  uint32_t run_count;
+  secmpi_run runs[SECMPI_COMMAND_RUNS];
+} secmpi_command;
+
+static inline bool secmpi_command_accumulates(secmpi_command_kind kind) {
+  return kind == SECMPI_COMMAND_ACCUMULATE || kind == SECMPI_COMMAND_GET_ACCUMULATE;
+}
+
+/* How many bytes go to the target with it. */
+static inline uint64_t secmpi_command_gives(const secmpi_command *command) {
+  if (command->kind == SECMPI_COMMAND_COMPARE_AND_SWAP)
+    return 2 * command->bytes;
+  bool gives = command->kind == SECMPI_COMMAND_PUT || secmpi_command_accumulates(command->kind);
+  return gives ? command->bytes : 0;
+}
+
+/* How many come back. */
+static inline uint64_t secmpi_command_takes(const secmpi_command *command) {
+  bool silent = command->kind == SECMPI_COMMAND_PUT || command->kind == SECMPI_COMMAND_ACCUMULATE;
+  return silent ? 0 : command->bytes;
+}
+
+/* Whether its data follows in a message of its own. */
+static inline bool secmpi_command_has_segment(const secmpi_command *command) {
+  return secmpi_command_gives(command) > SECMPI_INLINE_BYTES;
+}
+
+/* Whether the reply goes straight from the window, and so may be of any size. */
+static inline bool secmpi_command_lends_window(const secmpi_command *command) {
+  return command->kind == SECMPI_COMMAND_GET && command->bytes > SECMPI_INLINE_BYTES &&
+         command->run_count == 1 && command->runs[0].count == 1;
+}
+
+/* At most SECMPI_BATCH_BYTES. */
+size_t secmpi_command_size(const secmpi_command *command);
+
+void secmpi_command_write(secmpi_writer *writer, const secmpi_command *command);
+
+/* False if it is malformed. Inline data stays where it is. */
+bool secmpi_command_read(secmpi_reader *reader, secmpi_command *command);
+
+#endif

@@ -1,0 +1,170 @@
+#include "rma/memory.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "crypto/secret.h"
+#include "job/job.h"
+#include "p2p/scratch.h"
+
+static size_t regions_up_to(const secmpi_memory *memory, uint64_t address) {
+  size_t low = 0;
+  size_t high = memory->region_count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (memory->regions[middle].start <= address)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static void renew_reach(secmpi_memory *memory, size_t from) {
+  secmpi_region *regions = memory->regions;
+  for (size_t at = from; at < memory->region_count; at++)
+    regions[at].reach = SECMPI_MAX(regions[at].end, at ? regions[at - 1].reach : 0);
+}
+
+void secmpi_memory_attach(secmpi_memory *memory, const void *base, uint64_t size) {
+  if (memory->region_count == memory->region_capacity) {
+    memory->region_capacity = 2 * memory->region_capacity + 8;
+    memory->regions =
+        secmpi_realloc(memory->regions, memory->region_capacity, sizeof *memory->regions);
+  }
+  size_t at = regions_up_to(memory, (uintptr_t)base);
+  secmpi_region *region = &memory->regions[at];
+  memmove(region + 1, region, (memory->region_count++ - at) * sizeof *region);
+  *region = (secmpi_region){.start = (uintptr_t)base, .end = (uintptr_t)base + size};
+  renew_reach(memory, at);
+}
+
+void secmpi_memory_detach(secmpi_memory *memory, const void *base) {
+  size_t after = regions_up_to(memory, (uintptr_t)base);
+  if (!after || memory->regions[after - 1].start != (uintptr_t)base)
+    return;
+  secmpi_region *next = &memory->regions[after];
+  memmove(next - 1, next, (memory->region_count-- - after) * sizeof *next);
+  renew_reach(memory, after - 1);
+}
+
+static bool covers(const secmpi_memory *memory, int64_t offset, uint64_t length) {
+  uint64_t start = (uint64_t)offset;
+  uint64_t end;
+  if (__builtin_add_overflow(start, length, &end))
+    return false;
+  if (end <= memory->size)
+    return true;
+  while (start < end) {
+    size_t after = regions_up_to(memory, start);
+    if (!after || memory->regions[after - 1].reach <= start)
+      return false;
+    start = memory->regions[after - 1].reach;
+  }
+  return true;
+}
+
+bool secmpi_memory_contains(const secmpi_memory *memory, const secmpi_run *run) {
+  int64_t last;
+  if (__builtin_mul_overflow(run->count - 1, run->stride, &last) ||
+      __builtin_add_overflow(last, run->offset, &last) || last < 0 || run->offset < 0)
+    return false;
+  int64_t low = SECMPI_MIN(run->offset, last);
+  uint64_t span;
+  if (__builtin_add_overflow(SECMPI_MAX(run->offset, last) - low, run->length, &span))
+    return false;
+  if (covers(memory, low, span))
+    return true;
+  /* The gaps between its blocks need not be attached. */
+  for (uint64_t block = 0; memory->region_count && block < run->count; block++)
+    if (!covers(memory, run->offset + (int64_t)block * run->stride, run->length))
+      return false;
+  return memory->region_count;
+}
+
+/* A rank's call on itself may name overlapping bytes, hence memmove. */
+static inline void copy_blocks(uint8_t *to, int64_t to_stride, const uint8_t *from,
+                               int64_t from_stride, uint64_t length, uint64_t count) {
+  for (int64_t block = 0; block < (int64_t)count; block++)
+    memmove(to + block * to_stride, from + block * from_stride, length);
+}
+
+static void copy_run(void *to, int64_t to_stride, const void *from, int64_t from_stride,
+                     const secmpi_run *run) {
+  if (run->length == sizeof(double))
+    copy_blocks(to, to_stride, from, from_stride, sizeof(double), run->count);
+  else if (run->length == sizeof(int))
+    copy_blocks(to, to_stride, from, from_stride, sizeof(int), run->count);
+  else
+    copy_blocks(to, to_stride, from, from_stride, run->length, run->count);
+}
+
+static void gather(void *base, const secmpi_command *command, uint8_t *packed) {
+  for (const secmpi_run *run = command->runs; run < command->runs + command->run_count; run++) {
+    copy_run(packed, (int64_t)run->length, secmpi_address(base, run->offset), run->stride, run);
+    packed += run->length * run->count;
+  }
+}
+
+static void scatter(void *base, const secmpi_command *command, const uint8_t *packed) {
+  for (const secmpi_run *run = command->runs; run < command->runs + command->run_count; run++) {
+    copy_run(secmpi_address(base, run->offset), run->stride, packed, (int64_t)run->length, run);
+    packed += run->length * run->count;
+  }
+}
+
+/* Both sides are packed, so pairs such as MPI_DOUBLE_INT must first get their padding back. */
+static void reduce_packed(const secmpi_command *command, const secmpi_type *basic, int count,
+                          void *packed) {
+  if (secmpi_type_contiguous(basic, 2)) {
+    SECMPI_NATIVE(PMPI_Reduce_local(command->data, packed, count, basic->native, command->op));
+    return;
+  }
+  size_t spread = (size_t)count * (size_t)basic->extent;
+  uint8_t *in = secmpi_scratch_alloc(2 * spread);
+  uint8_t *inout = in + spread;
+  secmpi_type_unpack(basic, command->data, command->bytes, in);
+  secmpi_type_unpack(basic, packed, command->bytes, inout);
+  SECMPI_NATIVE(PMPI_Reduce_local(in, inout, count, basic->native, command->op));
+  secmpi_type_pack(basic, inout, count, packed);
+  secmpi_scratch_free(in, 2 * spread);
+}
+
+static bool is_plain_array(const void *start, const secmpi_command *command,
+                           const secmpi_type *basic) {
+  uintptr_t alignment = (uintptr_t)SECMPI_MIN(basic->size & -basic->size, 16);
+  return command->run_count == 1 && command->runs[0].count == 1 &&
+         secmpi_type_contiguous(basic, 2) && !((uintptr_t)start % alignment);
+}
+
+static void accumulate(void *base, const secmpi_command *command) {
+  if (command->op == MPI_REPLACE) {
+    scatter(base, command, command->data);
+    return;
+  }
+  const secmpi_type *basic = secmpi_type_find(command->basic);
+  if (!basic || !basic->size || command->bytes % (uint64_t)basic->size)
+    secmpi_fatal("rank %d was asked to accumulate an unknown datatype", secmpi_job.rank);
+  int count = (int)(command->bytes / (uint64_t)basic->size);
+  void *start = secmpi_address(base, command->runs[0].offset);
+  if (is_plain_array(start, command, basic)) {
+    reduce_packed(command, basic, count, start);
+    return;
+  }
+  uint8_t *packed = secmpi_scratch_alloc(command->bytes);
+  gather(base, command, packed);
+  reduce_packed(command, basic, count, packed);
+  scatter(base, command, packed);
+  secmpi_scratch_free(packed, command->bytes);
+}
+
+void secmpi_memory_apply(const secmpi_memory *memory, const secmpi_command *command, void *reply) {
+  if (secmpi_command_takes(command))
+    gather(memory->base, command, reply);
+  if (secmpi_command_accumulates(command->kind))
+    accumulate(memory->base, command);
+  else if (command->kind == SECMPI_COMMAND_PUT ||
+           (command->kind == SECMPI_COMMAND_COMPARE_AND_SWAP &&
+            !memcmp(reply, (const uint8_t *)command->data + command->bytes, command->bytes)))
+    scatter(memory->base, command, command->data);
+  secmpi_secret_clear_registers();
+}
