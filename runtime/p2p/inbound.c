@@ -14,7 +14,7 @@
 /* What one transfer may have granted and not yet opened. */
 enum { WINDOW_BYTES = 2 << 20, WINDOW_MIN = 2, WINDOW_MAX = 128 };
 
-static secmpi_budget budget = {.limit = 12 << 20};
+static secmpi_budget budget = {.limit = 10 << 20, .reserve = 6 << 20};
 
 typedef struct {
   secmpi_list link;
@@ -81,11 +81,15 @@ static void chunk_arrived(secmpi_pending *pending, const MPI_Status *status) {
   collect_opened(transfer);
 }
 
+static secmpi_share share_of(const inbound *transfer) {
+  return (secmpi_share){&budget, &transfer->peer->stages_in};
+}
+
 static void post_receive(inbound *transfer) {
   const secmpi_op *op = transfer->op;
   secmpi_chunk chunk =
       secmpi_chunk_hold(&transfer->peer->chunks_in, &transfer->range, transfer->posted++);
-  secmpi_stage *stage = secmpi_stage_new(&budget, chunk, transfer);
+  secmpi_stage *stage = secmpi_stage_new(share_of(transfer), chunk, transfer);
   /* A chunk that overruns the receive buffer is opened where it lands. */
   bool fits = chunk.offset + chunk.bytes <= op->capacity;
   stage->plain = fits ? op->data + chunk.offset : stage->sealed;
@@ -98,7 +102,7 @@ static bool widen_window(inbound *transfer) {
   uint64_t window = SECMPI_MIN(WINDOW_BYTES / transfer->range.chunk, (uint32_t)WINDOW_MAX);
   window = SECMPI_MAX(window, (uint64_t)WINDOW_MIN);
   while (transfer->posted < transfer->range.count && transfer->posted - transfer->opened < window &&
-         secmpi_budget_admits(&budget, transfer->range.chunk))
+         secmpi_share_admits(share_of(transfer), transfer->range.chunk))
     post_receive(transfer);
   /* Grants go in batches, unless the sender is about to run out. */
   uint64_t batch = (window + 3) / 4;

@@ -17,7 +17,7 @@ enum { HEAD_START_BYTES = 128 << 10 };
 /* A granted chunk has a receive posted for it, so it always leaves and frees its staging. Chunks
  * sealed ahead of their grant may wait for ever, so they draw on a budget that nothing waits for.
  */
-static secmpi_budget granted_budget = {.limit = 8 << 20};
+static secmpi_budget granted_budget = {.limit = 6 << 20, .reserve = 4 << 20};
 static secmpi_budget ahead_budget = {.limit = 4 << 20};
 
 typedef struct secmpi_outbound {
@@ -55,13 +55,15 @@ static void seal(secmpi_task *task) {
 }
 
 static bool begin_chunk(outbound *transfer, bool on_worker) {
-  secmpi_budget *budget = transfer->begun < transfer->granted ? &granted_budget : &ahead_budget;
+  secmpi_share share = transfer->begun < transfer->granted
+                           ? (secmpi_share){&granted_budget, &transfer->peer->stages_granted}
+                           : (secmpi_share){&ahead_budget, &transfer->peer->stages_ahead};
   if (transfer->begun == transfer->range.count ||
-      !secmpi_budget_admits(budget, transfer->range.chunk))
+      !secmpi_share_admits(share, transfer->range.chunk))
     return false;
   secmpi_chunk chunk =
       secmpi_chunk_hold(&transfer->peer->chunks_out, &transfer->range, transfer->begun++);
-  secmpi_stage *stage = secmpi_stage_new(budget, chunk, transfer);
+  secmpi_stage *stage = secmpi_stage_new(share, chunk, transfer);
   stage->plain = transfer->op->data + chunk.offset;
   secmpi_list_append(&transfer->staged, &stage->link);
   secmpi_stage_run(stage, seal, on_worker);

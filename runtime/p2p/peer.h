@@ -31,6 +31,8 @@ typedef struct {
   secmpi_chunk_space chunks_in;
   secmpi_assembly assembly;
   uint64_t credit_owed;
+
+  unsigned stages_in, stages_granted, stages_ahead; /* what it holds of each staging budget */
 } secmpi_peer;
 
 /* By world rank; NULL until first used. */

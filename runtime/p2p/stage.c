@@ -7,18 +7,20 @@ static size_t block_size(const secmpi_chunk *chunk) {
   return sizeof(secmpi_stage) + chunk->bytes + SECMPI_TAG_BYTES;
 }
 
-secmpi_stage *secmpi_stage_new(secmpi_budget *budget, secmpi_chunk chunk, void *transfer) {
+secmpi_stage *secmpi_stage_new(secmpi_share share, secmpi_chunk chunk, void *transfer) {
   secmpi_stage *stage = secmpi_scratch_alloc(block_size(&chunk));
   stage->chunk = chunk;
-  stage->budget = budget;
+  stage->share = share;
   stage->transfer = transfer;
-  budget->used += block_size(&chunk);
+  share.budget->used += block_size(&chunk);
+  ++*share.held;
   return stage;
 }
 
 void secmpi_stage_free(secmpi_stage *stage) {
   size_t size = block_size(&stage->chunk);
-  stage->budget->used -= size;
+  stage->share.budget->used -= size;
+  --*stage->share.held;
   secmpi_chunk_release(&stage->chunk);
   secmpi_scratch_free(stage, size);
 }

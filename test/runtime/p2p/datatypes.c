@@ -239,6 +239,27 @@ static void types_freed_while_in_use(void) {
     }
 }
 
+// Nobody waits on these receives, yet their data must reach its places.
+static void strided_receives_without_a_wait(void) {
+  FOR_EACH_SIZE (bytes)
+    for (int freed = 0; freed < 2; freed++) {
+      MPI_Datatype type = every_other(bytes, MPI_BYTE);
+      struct region out = make_region(type, 1, 1), in = make_region(type, 1, 2);
+      MPI_Request request;
+      CHECK_MPI(MPI_Irecv(in.origin, 1, type, test_rank, 0, WORLD, &request));
+      if (freed)
+        CHECK_MPI(MPI_Request_free(&request));
+      CHECK_MPI(MPI_Ssend(out.origin, 1, type, test_rank, 0, WORLD));
+      for (int done = false; !done;)
+        CHECK_MPI(MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE));
+      CHECK_MPI(MPI_Barrier(WORLD));
+      check_region(in, type, type, 1);
+      CHECK_MPI(MPI_Wait(&request, MPI_STATUS_IGNORE));
+      CHECK_MPI(MPI_Type_free(&type));
+      free(out.memory);
+    }
+}
+
 static void packed_matches_typed(void) {
   double values[] = {1.5, 0, 2.5, 0, 3.5}, got[3] = {0};
   char packed[64];
@@ -255,13 +276,9 @@ static void packed_matches_typed(void) {
 }
 
 const struct test_case datatype_cases[] = {
-    TEST_CASE(every_layout_into_others),
-    TEST_CASE(predefined_types_with_holes),
-    TEST_CASE(replace_with_a_strided_type),
-    TEST_CASE(message_ends_inside_an_element),
-    TEST_CASE(absolute_addresses),
-    TEST_CASE(types_of_no_size),
-    TEST_CASE(types_freed_while_in_use),
-    TEST_CASE(packed_matches_typed),
-    {0},
+    TEST_CASE(every_layout_into_others),    TEST_CASE(predefined_types_with_holes),
+    TEST_CASE(replace_with_a_strided_type), TEST_CASE(message_ends_inside_an_element),
+    TEST_CASE(absolute_addresses),          TEST_CASE(types_of_no_size),
+    TEST_CASE(types_freed_while_in_use),    TEST_CASE(strided_receives_without_a_wait),
+    TEST_CASE(packed_matches_typed),        {0},
 };

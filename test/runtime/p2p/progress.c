@@ -155,6 +155,39 @@ static void completion_leaves_no_debt(void) {
     CHECK_MPI(MPI_Win_free(&window));
 }
 
+// Rank 0 leaves MPI with large transfers half done. Rank 1 can still talk to rank 2.
+static void a_busy_rank_delays_only_itself(void) {
+  enum { COUNT = 12, BYTES = 3 << 20 };
+  MPI_Win window = MPI_WIN_NULL;
+  volatile int *flag = shared_flag(&window);
+  char *buffers = test_alloc(COUNT * BYTES);
+  for (int sender = 0; sender < 2 && flag && test_rank < 3; sender++) {
+    MPI_Request requests[COUNT];
+    int count = test_rank < 2 ? COUNT : 0, done = false;
+    for (int i = 0; i < count; i++)
+      CHECK_MPI(
+          test_rank == sender
+              ? MPI_Isend(buffers, BYTES, MPI_BYTE, !sender, 1, WORLD, &requests[i])
+              : MPI_Irecv(buffers + i * BYTES, BYTES, MPI_BYTE, sender, 1, WORLD, &requests[i]));
+    if (test_rank < 2)
+      (test_rank == sender ? send_token : await_token)(!test_rank);
+    for (int i = 0; i < 20 && test_rank == 1; i++)
+      CHECK_MPI(MPI_Testall(count, requests, &done, MPI_STATUSES_IGNORE));
+    if (test_rank > 0) {
+      (test_rank == 1 ? send_message : receive_message)(BYTES, 3 - test_rank, 2, WORLD);
+      (test_rank == 2 ? send_message : receive_message)(BYTES, 3 - test_rank, 2, WORLD);
+    }
+    if (test_rank == 1)
+      *flag = sender + 1;
+    while (test_rank == 0 && *flag <= sender)
+      sched_yield();
+    CHECK_MPI(MPI_Waitall(count, requests, MPI_STATUSES_IGNORE));
+  }
+  if (flag)
+    CHECK_MPI(MPI_Win_free(&window));
+  free(buffers);
+}
+
 // A new communicator, which may get the freed one's handle, is made before the transfer ends.
 static void communicator_freed_while_in_use(void) {
   FOR_EACH_SIZE (bytes) {
@@ -189,7 +222,6 @@ static int pass_round(MPI_Comm comm, int key, void *value, void *state) {
   return MPI_SUCCESS;
 }
 
-// The attribute on MPI_COMM_SELF is deleted inside MPI_Finalize.
 static void attribute_callbacks_communicate(void) {
   MPI_Comm comm;
   int key = 0;
@@ -197,6 +229,29 @@ static void attribute_callbacks_communicate(void) {
   CHECK_MPI(MPI_Comm_dup(WORLD, &comm));
   CHECK_MPI(MPI_Comm_set_attr(comm, key, NULL));
   CHECK_MPI(MPI_Comm_free(&comm));
+  CHECK_MPI(MPI_Comm_free_keyval(&key));
+}
+
+// Rank 0 waits for neither message, so MPI_Finalize has to deliver them.
+static int last_words(MPI_Comm comm, int key, void *value, void *state) {
+  static char space[LARGE + MPI_BSEND_OVERHEAD], message[LARGE];
+  MPI_Request request;
+  CHECK_MPI(pass_round(comm, key, value, state));
+  if (test_rank == 0) {
+    test_fill(message, LARGE, 1);
+    CHECK_MPI(MPI_Buffer_attach(space, sizeof space));
+    CHECK_MPI(MPI_Bsend(message, LARGE, MPI_BYTE, 1, 1, WORLD));
+    CHECK_MPI(MPI_Isend(message, LARGE, MPI_BYTE, 1, 1, WORLD, &request));
+    CHECK_MPI(MPI_Request_free(&request));
+  }
+  for (int i = 0; i < 2 && test_rank == 1; i++)
+    receive_message(LARGE, 0, 1, WORLD);
+  return MPI_SUCCESS;
+}
+
+static void messages_inside_finalize(void) {
+  int key = 0;
+  CHECK_MPI(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, last_words, &key, NULL));
   CHECK_MPI(MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL));
   CHECK_MPI(MPI_Comm_free_keyval(&key));
 }
@@ -204,6 +259,7 @@ static void attribute_callbacks_communicate(void) {
 const struct test_case progress_cases[] = {
     TEST_CASE_ON(2, pending_transfers_advance), TEST_CASE_ON(2, both_send_before_receiving),
     TEST_CASE_ON(2, flood_past_the_credit),     TEST_CASE_ON(3, unmatched_sends_hold_nothing),
-    TEST_CASE_ON(2, completion_leaves_no_debt), TEST_CASE(communicator_freed_while_in_use),
-    TEST_CASE(attribute_callbacks_communicate), {0},
+    TEST_CASE_ON(2, completion_leaves_no_debt), TEST_CASE_ON(3, a_busy_rank_delays_only_itself),
+    TEST_CASE(communicator_freed_while_in_use), TEST_CASE(attribute_callbacks_communicate),
+    TEST_CASE_ON(2, messages_inside_finalize),  {0},
 };
