@@ -1,10 +1,6 @@
 /* Which modes can run, and the two that need only this process's threads. */
 #include "study.h"
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
 const char *const study_mode_names[MODE_COUNT] = {"serial", "openmp", "mpi", "cuda"};
 
 const char *study_obstacle(study_cipher cipher, study_mode mode) {
@@ -21,12 +17,20 @@ const char *study_obstacle(study_cipher cipher, study_mode mode) {
 #endif
 }
 
-int study_openmp_threads(void) {
+static int count_threads(void) {
+  int threads = 0;
 #ifdef _OPENMP
-  return omp_get_max_threads();
-#else
-  return 0;
+#pragma omp parallel reduction(+ : threads)
+  threads++;
 #endif
+  return threads;
+}
+
+int study_openmp_threads(void) {
+  static int threads;
+  if (!threads)
+    threads = count_threads();
+  return threads;
 }
 
 static void encrypt_on_threads(const study_job *job, study_data data) {

@@ -38,7 +38,7 @@ study_data study_read_file(const char *path) {
   study_data data = {study_allocate(room, 1), 0};
   for (;; room *= 2) {
     data.bytes += fread((char *)data.blocks + data.bytes, 1, room - data.bytes, file);
-    if (data.bytes < room)
+    if (feof(file) || ferror(file))
       break;
     void *larger = memcpy(study_allocate(room, 2), data.blocks, room);
     free(data.blocks);

@@ -179,7 +179,7 @@ void secmpi_aead_seal(const secmpi_aead *aead, uint64_t position, const void *in
   } else if (bytes >= SECMPI_HEAD_BYTES) {
     secmpi_aead_seal_headed(aead, position, in, (const uint8_t *)in + SECMPI_HEAD_BYTES,
                             bytes - SECMPI_HEAD_BYTES, out);
-  } else {
+  } else if (SECMPI_GCM_BUILT) {
     secmpi_gcm_seal_0(&aead->gcm, position, in, NULL, bytes, out);
     secmpi_secret_clear_leaf();
   }

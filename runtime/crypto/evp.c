@@ -133,8 +133,10 @@ static uint8_t *update(EVP_CIPHER_CTX *context, const uint8_t *in, size_t bytes,
   return out;
 }
 
-void secmpi_evp_seal(const secmpi_evp_key *key, uint64_t position, const uint8_t *head,
-                     const void *in, size_t bytes, void *out) {
+/* Never inlined, here and below: the caller wipes this frame. */
+__attribute__((noinline)) void secmpi_evp_seal(const secmpi_evp_key *key, uint64_t position,
+                                               const uint8_t *head, const void *in, size_t bytes,
+                                               void *out) {
   EVP_CIPHER_CTX *context = begin(key, position, true);
   uint8_t *body = update(context, head, head ? SECMPI_HEAD_BYTES : 0, out);
   uint8_t *tag = update(context, in, bytes, body);
@@ -146,8 +148,8 @@ void secmpi_evp_seal(const secmpi_evp_key *key, uint64_t position, const uint8_t
                          "compute a tag");
 }
 
-bool secmpi_evp_open(const secmpi_evp_key *key, uint64_t position, const void *in, size_t bytes,
-                     void *out) {
+__attribute__((noinline)) bool secmpi_evp_open(const secmpi_evp_key *key, uint64_t position,
+                                               const void *in, size_t bytes, void *out) {
   EVP_CIPHER_CTX *context = begin(key, position, false);
   uint8_t *tag = (uint8_t *)in + bytes;
   OSSL_PARAM given[] = {OSSL_PARAM_octet_string(OSSL_CIPHER_PARAM_AEAD_TAG, tag, SECMPI_TAG_BYTES),

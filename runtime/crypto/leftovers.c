@@ -1,13 +1,9 @@
 /* Clearing what computations on secrets leave in registers and on the stack. */
 #include "crypto/secret.h"
 
-#include "base/memory.h"
 #include "base/result.h"
 
-#include <stdint.h>
 #include <string.h>
-
-enum { LEAF_BYTES = 128, STACK_BYTES = 16 << 10 };
 
 #if defined(__x86_64__)
 /* Zeroing idioms need no execution unit, unlike vzeroall. memcpy uses the upper 16 registers. */
@@ -47,31 +43,14 @@ __attribute__((always_inline)) static inline void clear_registers(void) {
 static inline void clear_registers(void) {}
 #endif
 
-/* Each function below must remain a call, so that its frame lies where the dead ones did.
- * AddressSanitizer would move that frame's array off the stack. */
-#define OWN_FRAME __attribute__((noinline, no_sanitize_address))
-
-OWN_FRAME void secmpi_secret_clear_registers(void) {
+__attribute__((noinline)) void secmpi_secret_clear_registers(void) {
   clear_registers();
 }
 
-OWN_FRAME void secmpi_secret_clear_leaf(void) {
-  typedef uint64_t block __attribute__((vector_size(16)));
-  __attribute__((unused)) volatile block dead[LEAF_BYTES / sizeof(block)];
-#pragma GCC unroll 8
-  for (size_t i = 0; i < SECMPI_COUNT_OF(dead); i++)
-    dead[i] = (block){0};
-  clear_registers();
-}
-
-OWN_FRAME void secmpi_secret_clear_frames(size_t depth) {
+/* It must remain a call, so that its frame lies where the dead ones did. AddressSanitizer would
+ * move the array off the stack. */
+__attribute__((noinline, no_sanitize_address)) void secmpi_secret_clear_below(size_t depth) {
   char dead[depth];
   clear_registers();
   explicit_bzero(dead, depth);
-}
-
-OWN_FRAME void secmpi_secret_clear_stack(void) {
-  char dead[STACK_BYTES];
-  clear_registers();
-  explicit_bzero(dead, sizeof dead);
 }

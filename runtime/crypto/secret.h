@@ -13,11 +13,34 @@ void secmpi_secret_free(void *secret, size_t bytes);
 /* Clears the registers that a call may change. Call it after copying plaintext. */
 void secmpi_secret_clear_registers(void);
 
-/* Clears the registers and the dead stack below the caller. Call it after handling keys. */
-void secmpi_secret_clear_stack(void);
+/* Clears the registers and `depth` bytes of dead stack, bar the few that its own frame skips. */
+void secmpi_secret_clear_below(size_t depth);
 
-/* The same, quicker and less deep: `depth` bytes, or the frame of one leaf function. */
-void secmpi_secret_clear_frames(size_t depth);
-void secmpi_secret_clear_leaf(void);
+/* Clears the 128 bytes below the stack pointer, exactly. The caller must have made a call, or the
+ * compiler could be using them. */
+__attribute__((always_inline)) static inline void secmpi_secret_clear_red_zone(void) {
+#ifdef __x86_64__
+  __asm__ volatile("xorps %%xmm0, %%xmm0\n"
+                   ".irp at,16,32,48,64,80,96,112,128\nmovups %%xmm0, -\\at(%%rsp)\n.endr" ::
+                       : "xmm0", "memory");
+#endif
+}
+
+/* Clears the registers and the frame of a small leaf function that has just returned. */
+__attribute__((always_inline)) static inline void secmpi_secret_clear_leaf(void) {
+  secmpi_secret_clear_registers();
+  secmpi_secret_clear_red_zone();
+}
+
+/* The same, for calls that used up to `depth` bytes of stack. */
+__attribute__((always_inline)) static inline void secmpi_secret_clear_frames(size_t depth) {
+  secmpi_secret_clear_below(depth);
+  secmpi_secret_clear_red_zone();
+}
+
+/* Clears the registers and the dead stack below the caller. Call it after handling keys. */
+__attribute__((always_inline)) static inline void secmpi_secret_clear_stack(void) {
+  secmpi_secret_clear_frames(16 << 10);
+}
 
 #endif

@@ -17,6 +17,12 @@
 #define BLOCK_INLINE static inline __attribute__((always_inline)) BLOCK_TARGET
 #define UNROLL _Pragma("GCC unroll 16")
 
+/* Fixes the order of instructions. Left alone, compilers regroup them and run out of registers. */
+#define PIN(value) __asm__ volatile("" : "+x"(value))
+
+/* A function of its own, even with link-time optimisation: its caller wipes its frame. */
+#define BLOCK_ENTRY __attribute__((noinline)) BLOCK_TARGET
+
 enum { BLOCK = SECMPI_GCM_BLOCK, ROUNDS = SECMPI_GCM_ROUNDS, SWAP_HALVES = 0x4e };
 
 /* Which halves of its two operands a carry-less multiplication takes. */
@@ -111,8 +117,7 @@ BLOCK_INLINE void encrypt_first_counters(const secmpi_gcm_key *key, __m128i nonc
     __m128i round_key = load_block(key->round_keys[round]);
     UNROLL for (int i = 0; i < count; i++) {
       stream[i] = _mm_aesenc_si128(stream[i], round_key);
-      /* Or the compiler finishes one block before it starts the next, and spills round keys. */
-      __asm__ volatile("" : "+x"(stream[i]));
+      PIN(stream[i]);
     }
   }
   UNROLL for (int i = 0; i < count; i++) stream[i] =
@@ -130,6 +135,9 @@ BLOCK_INLINE void add_product(block_sum *sum, __m128i element, const uint8_t *po
   sum->middle ^= _mm_clmulepi64_si128(element, factor, HIGH_LOW) ^
                  _mm_clmulepi64_si128(element, factor, LOW_HIGH);
   sum->high ^= _mm_clmulepi64_si128(element, factor, HIGH_HIGH);
+  PIN(sum->low);
+  PIN(sum->middle);
+  PIN(sum->high);
 }
 
 /* Starts a sum with the last term of GHASH. Without associated data, half of that block is zero. */

@@ -51,7 +51,7 @@ BLOCK_INLINE __m128i times_x(__m128i element) {
   return _mm_slli_epi64(element, 1) ^ carry ^ (overflows & modulus());
 }
 
-BLOCK_TARGET void secmpi_gcm_expand(secmpi_gcm_key *key, const uint8_t bytes[SECMPI_KEY_BYTES]) {
+BLOCK_ENTRY void secmpi_gcm_expand(secmpi_gcm_key *key, const uint8_t bytes[SECMPI_KEY_BYTES]) {
   expand_round_keys(key, bytes);
   __m128i power = times_x(reverse_block(encrypt_zero(key)));
   for (int i = SECMPI_GCM_POWERS - 1; i >= 0; i--) {

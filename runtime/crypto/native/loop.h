@@ -15,9 +15,6 @@
 
 #define VECTOR_INLINE static inline __attribute__((always_inline)) VECTOR_TARGET
 
-/* Fixes the order of instructions. Left alone, compilers regroup them and run out of registers. */
-#define PIN(value) __asm__ volatile("" : "+x"(value))
-
 enum {
   VECTOR = LANES * BLOCK,
   GROUP_VECTORS = 8,
@@ -240,15 +237,17 @@ VECTOR_INLINE __m128i run_message(pass message, bool sealing, uint64_t position,
   return finish_tag(sum, stream[0]);
 }
 
-VECTOR_TARGET static void seal_any(const secmpi_gcm_key *key, uint64_t position,
-                                   const uint8_t *head, const uint8_t *in, size_t bytes,
-                                   uint8_t *out) {
+__attribute__((noinline)) VECTOR_TARGET static void seal_any(const secmpi_gcm_key *key,
+                                                             uint64_t position, const uint8_t *head,
+                                                             const uint8_t *in, size_t bytes,
+                                                             uint8_t *out) {
   pass message = {.key = key, .in = in, .out = out, .left = bytes};
   store_block(out + (head ? BLOCK : 0) + bytes, run_message(message, true, position, head));
 }
 
-VECTOR_TARGET static bool open_any(const secmpi_gcm_key *key, uint64_t position, const uint8_t *in,
-                                   size_t bytes, uint8_t *out) {
+__attribute__((noinline)) VECTOR_TARGET static bool open_any(const secmpi_gcm_key *key,
+                                                             uint64_t position, const uint8_t *in,
+                                                             size_t bytes, uint8_t *out) {
   pass message = {.key = key, .in = in, .out = out, .left = bytes};
   return tag_matches(run_message(message, false, position, NULL), in + bytes);
 }

@@ -46,13 +46,13 @@ BLOCK_INLINE bool open_short(const secmpi_gcm_key *key, uint64_t position, const
 }
 
 #define DEFINE_SHORT(N)                                                                            \
-  BLOCK_TARGET void secmpi_gcm_seal_##N(const secmpi_gcm_key *key, uint64_t position,              \
-                                        const uint8_t *first, const uint8_t *rest, size_t bytes,   \
-                                        uint8_t *out) {                                            \
+  BLOCK_ENTRY void secmpi_gcm_seal_##N(const secmpi_gcm_key *key, uint64_t position,               \
+                                       const uint8_t *first, const uint8_t *rest, size_t bytes,    \
+                                       uint8_t *out) {                                             \
     seal_short(key, position, first, rest, bytes, out, N);                                         \
   }                                                                                                \
-  BLOCK_TARGET bool secmpi_gcm_open_##N(const secmpi_gcm_key *key, uint64_t position,              \
-                                        const uint8_t *in, size_t bytes, uint8_t *out) {           \
+  BLOCK_ENTRY bool secmpi_gcm_open_##N(const secmpi_gcm_key *key, uint64_t position,               \
+                                       const uint8_t *in, size_t bytes, uint8_t *out) {            \
     return open_short(key, position, in, bytes, out, N);                                           \
   }
 SECMPI_AEAD_FOR_EACH_FIXED(DEFINE_SHORT)

@@ -23,6 +23,12 @@
 #define UNDER_SANITIZER false
 #endif
 
+/* A failed cmocka assertion does not return, which its header does not tell the analyzer. */
+#ifdef __clang_analyzer__
+#undef assert_non_null
+#define assert_non_null(pointer) ((pointer) ? (void)0 : __builtin_trap())
+#endif
+
 enum { EXIT_SKIPPED = 77 };
 
 /* The same sequence in every run. For one thread. */
