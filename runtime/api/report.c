@@ -1,6 +1,7 @@
 #include "api/report.h"
 
 #include "api/entry.h"
+#include "api/site.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "coll/internal.h"
@@ -48,6 +49,8 @@ static void write_json(FILE *out, const secmpi_statistics *stats) {
     write_tally(out, "sealed", stats->plans[i].tally);
     fputc('}', out);
   }
+  fputs("],\n     \"sites\": [", out);
+  secmpi_sites_write_json(out);
   fputs("]}", out);
 }
 
@@ -69,6 +72,7 @@ static void write_text(FILE *out, const secmpi_statistics *stats) {
             " messages\n",
             rank, stats->plans[i].plan.chunk, stats->plans[i].plan.threads,
             stats->plans[i].tally.bytes, stats->plans[i].tally.messages);
+  secmpi_sites_write_text(out, rank);
 }
 
 /* Joins every rank's text at `writer`. The caller frees the result. */

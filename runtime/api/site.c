@@ -33,17 +33,14 @@ static bool describes(const secmpi_site_state *state, const secmpi_site *site, s
          !strcmp(state->file, site->file);
 }
 
-static secmpi_site_state *state_of(secmpi_site *site, secmpi_call call) {
-  secmpi_site_state *state = __atomic_load_n(&site->state, __ATOMIC_ACQUIRE);
-  if (SECMPI_LIKELY(state))
-    return state;
+secmpi_site_state *secmpi_site_register(secmpi_site *site, secmpi_call call) {
   pthread_mutex_lock(&registry_lock);
   secmpi_site_state **slot = &first;
   while (*slot && !describes(*slot, site, call))
     slot = &(*slot)->next;
   if (!*slot)
     *slot = new_state(site, call);
-  state = *slot;
+  secmpi_site_state *state = *slot;
   pthread_mutex_unlock(&registry_lock);
   __atomic_store_n(&site->state, state, __ATOMIC_RELEASE);
   return state;
@@ -57,7 +54,7 @@ static void count_call(secmpi_site_state *state, int64_t count) {
 }
 
 secmpi_compiled_plans *secmpi_site_enter(secmpi_site *site, secmpi_call call, int64_t count) {
-  secmpi_site_state *state = state_of(site, call);
+  secmpi_site_state *state = secmpi_site_state_of(site, call);
   if (secmpi_settings.report)
     count_call(state, count);
   secmpi_compiled_plans *outer = secmpi_compiled_current;
@@ -67,7 +64,7 @@ secmpi_compiled_plans *secmpi_site_enter(secmpi_site *site, secmpi_call call, in
 }
 
 void secmpi_site_count_small(secmpi_site *site, secmpi_call call, int count) {
-  secmpi_site_state *state = state_of(site, call);
+  secmpi_site_state *state = secmpi_site_state_of(site, call);
   secmpi_call_count(call);
   count_call(state, count);
   atomic_fetch_add_explicit(&state->small_calls, 1, memory_order_relaxed);

@@ -153,6 +153,19 @@ __attribute__((noinline)) static void continue_message(secmpi_peer *peer, uint8_
     secmpi_op_settle(receive);
 }
 
+/* `record` is the plaintext of one that begins with a head. */
+__attribute__((always_inline)) static inline void
+take_opened(secmpi_peer *peer, const uint8_t *record, size_t bytes, uint64_t id) {
+  secmpi_reader reader = {record, bytes, false};
+  secmpi_record parsed;
+  if (!secmpi_record_read(&reader, &parsed))
+    secmpi_peer_forged(peer->rank, "record");
+  if (SECMPI_LIKELY(secmpi_record_is_message(parsed.kind)))
+    take_message(peer, &parsed, id, reader.at, reader.left);
+  else
+    take_control(peer, &parsed, id);
+}
+
 void secmpi_deliver_record(secmpi_peer *peer, uint8_t *record, size_t length, bool clear) {
   size_t overhead = clear ? 0 : SECMPI_TAG_BYTES;
   if (SECMPI_UNLIKELY(length <= overhead || length > SECMPI_RECORD_MAX ||
@@ -165,14 +178,33 @@ void secmpi_deliver_record(secmpi_peer *peer, uint8_t *record, size_t length, bo
   }
   uint64_t id = peer->in.position;
   open_into(peer, record, bytes, clear, record);
-  secmpi_reader reader = {record, bytes, false};
-  secmpi_record parsed;
-  if (!secmpi_record_read(&reader, &parsed))
+  take_opened(peer, record, bytes, id);
+}
+
+void secmpi_deliver_expected(secmpi_peer *peer, uint8_t *record, size_t length, bool clear,
+                             secmpi_op *receive) {
+  secmpi_envelope from = receive->entry.key;
+  size_t payload = length - SECMPI_HEAD_BYTES - SECMPI_TAG_BYTES; /* huge if it is too short */
+  if (SECMPI_UNLIKELY(clear || peer->rank != from.peer || peer->assembly.length ||
+                      payload > receive->capacity)) {
+    secmpi_match_post(receive);
+    secmpi_deliver_record(peer, record, length, clear);
+    return;
+  }
+  uint64_t id = peer->in.position;
+  if (!secmpi_stream_open_small(&peer->in, record, payload))
     secmpi_peer_forged(peer->rank, "record");
-  if (SECMPI_LIKELY(secmpi_record_is_message(parsed.kind)))
-    take_message(peer, &parsed, id, reader.at, reader.left);
-  else
-    take_control(peer, &parsed, id);
+  uint8_t head[SECMPI_HEAD_BYTES];
+  secmpi_record_write_message_head(from.context, from.tag, payload, head);
+  if (SECMPI_UNLIKELY(memcmp(record, head, sizeof head) != 0)) {
+    secmpi_match_post(receive);
+    take_opened(peer, record, SECMPI_HEAD_BYTES + payload, id);
+    return;
+  }
+  pair(receive, from, payload);
+  copy_out(receive, 0, record + SECMPI_HEAD_BYTES, payload);
+  acknowledge(peer, receive, SECMPI_RECORD_MESSAGE, id);
+  receive->done = true;
 }
 
 static void hand_over(secmpi_op *send, secmpi_op *receive) {

@@ -7,6 +7,11 @@
 /* The peer's next record, as it came off the transport. Opens it in place. */
 void secmpi_deliver_record(secmpi_peer *peer, uint8_t *record, size_t length, bool clear);
 
+/* The same while a small receive, with no wildcard and no `on_done`, waits without having been
+ * posted. The record finishes it, or it is posted before the record is matched. */
+void secmpi_deliver_expected(secmpi_peer *peer, uint8_t *record, size_t length, bool clear,
+                             secmpi_op *receive);
+
 /* Gives a claimed message to a receive that has begun. */
 void secmpi_deliver_arrival(secmpi_op *receive, secmpi_arrival *arrival);
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "p2p/deliver.h"
+#include "p2p/match.h"
 #include "p2p/scratch.h"
 #include "p2p/transport.h"
 
@@ -47,7 +48,7 @@ __attribute__((noinline)) static bool add_spare(void) {
   return true;
 }
 
-static bool post_slot(void) {
+__attribute__((always_inline)) static inline bool post_slot(void) {
   if (SECMPI_UNLIKELY(secmpi_list_empty(&spare)) && !add_spare())
     return false;
   slot *next = SECMPI_CONTAINER_OF(spare.previous, slot, link);
@@ -61,8 +62,9 @@ static bool post_slot(void) {
 }
 
 /* A record that is not its source's next waits while an earlier slot, which may hold that one, is
- * unfinished. With no such slot, a record has been lost, repeated or moved. */
-static void deliver_filled(void) {
+ * unfinished. With no such slot, a record has been lost, repeated or moved. The first record
+ * goes to `expected`, if there is one; returns false if none did. */
+__attribute__((always_inline)) static inline bool deliver_filled(secmpi_op *expected) {
   bool behind_unfinished = false;
   unsigned unseen = filled;
   SECMPI_LIST_FOR_EACH (link, &in_use) {
@@ -73,7 +75,12 @@ static void deliver_filled(void) {
     }
     secmpi_peer *peer = secmpi_peer_get(used->source);
     if ((used->tag & ~SECMPI_CLEAR_MARK) == (int)(peer->in.position & SECMPI_ORDER_MASK)) {
-      secmpi_deliver_record(peer, used->bytes, used->length, used->tag & SECMPI_CLEAR_MARK);
+      bool clear = used->tag & SECMPI_CLEAR_MARK;
+      if (expected)
+        secmpi_deliver_expected(peer, used->bytes, used->length, clear, expected);
+      else
+        secmpi_deliver_record(peer, used->bytes, used->length, clear);
+      expected = NULL;
       secmpi_list_remove(link);
       secmpi_list_append(&spare, link);
       filled--;
@@ -83,6 +90,7 @@ static void deliver_filled(void) {
     if (!--unseen)
       break;
   }
+  return !expected;
 }
 
 /* Every slot may have matched a record whose sender has left MPI for now. A record that waits
@@ -94,15 +102,26 @@ __attribute__((noinline)) static bool unblock(void) {
   return waits && (secmpi_transport_poll() || post_slot());
 }
 
-bool secmpi_inbox_poll(void) {
+__attribute__((always_inline)) static inline bool poll_slots(void) {
   static unsigned idle_polls;
   while (unfilled < SLOTS_POSTED && post_slot())
     continue;
-  if (!secmpi_transport_poll() && (++idle_polls % IDLE_POLLS_PER_PROBE || !unblock()))
+  return secmpi_transport_poll() || (!(++idle_polls % IDLE_POLLS_PER_PROBE) && unblock());
+}
+
+bool secmpi_inbox_poll(void) {
+  if (!poll_slots())
     return false;
   if (filled)
-    deliver_filled();
+    deliver_filled(NULL);
   return true;
+}
+
+void secmpi_inbox_expect(secmpi_op *receive) {
+  while (!poll_slots())
+    continue;
+  if (!filled || !deliver_filled(receive))
+    secmpi_match_post(receive);
 }
 
 static void free_slots(secmpi_list *slots, bool posted) {

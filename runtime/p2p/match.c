@@ -48,6 +48,10 @@ void secmpi_match_withdraw(secmpi_op *receive) {
   secmpi_index_remove(&posted, &receive->entry);
 }
 
+bool secmpi_match_idle(void) {
+  return !posted.count && !arrival_count;
+}
+
 static secmpi_op *first_posted(secmpi_envelope key) {
   secmpi_entry *entry = secmpi_index_first(&posted, key);
   return entry ? SECMPI_CONTAINER_OF(entry, secmpi_op, entry) : NULL;

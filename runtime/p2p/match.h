@@ -25,6 +25,9 @@ struct secmpi_arrival {
 void secmpi_match_post(secmpi_op *receive);
 void secmpi_match_withdraw(secmpi_op *receive);
 
+/* True if no receive waits for a message, and no message for a receive. */
+bool secmpi_match_idle(void);
+
 /* Removes and returns the first posted receive that matches the message, or NULL. */
 secmpi_op *secmpi_match_take_receive(secmpi_envelope message);
 

@@ -1,6 +1,7 @@
 #include "p2p/outbox.h"
 
 #include "crypto/secret.h"
+#include "p2p/deliver.h"
 #include "p2p/index.h"
 #include "p2p/scratch.h"
 #include "p2p/settle.h"
@@ -27,6 +28,12 @@ typedef struct {
 static size_t in_flight;
 static secmpi_list stalled = SECMPI_LIST_INIT(stalled);
 static secmpi_index awaiting;
+
+/* Small sends reuse one block for as long as each record leaves at once. */
+enum {
+  SMALL_STAGING = sizeof(staged_record) + SECMPI_HEAD_BYTES + SECMPI_SMALL_MAX + SECMPI_TAG_BYTES
+};
+static staged_record *small_staging;
 
 static void flush(secmpi_peer *peer);
 
@@ -72,6 +79,16 @@ __attribute__((noinline)) static size_t copy_in_clear(secmpi_peer *peer, const u
   return head_bytes + bytes;
 }
 
+/* For a record that the transport has yet to take. */
+static inline void watch(staged_record *staged, size_t size, secmpi_peer *peer, secmpi_op *debtor) {
+  staged->pending.finish = record_left;
+  staged->peer = peer;
+  staged->debtor = debtor;
+  staged->size = size;
+  peer->in_flight += charge(staged);
+  in_flight += charge(staged);
+}
+
 static void post(secmpi_peer *peer, const uint8_t *head, const void *payload, size_t bytes,
                  secmpi_op *debtor) {
   size_t size = sizeof(staged_record) + SECMPI_HEAD_BYTES + bytes + SECMPI_TAG_BYTES;
@@ -89,12 +106,7 @@ static void post(secmpi_peer *peer, const uint8_t *head, const void *payload, si
     secmpi_scratch_free(staged, size);
     return;
   }
-  staged->pending.finish = record_left;
-  staged->peer = peer;
-  staged->debtor = debtor;
-  staged->size = size;
-  peer->in_flight += charge(staged);
-  in_flight += charge(staged);
+  watch(staged, size, peer, debtor);
   if (debtor)
     debtor->debts++;
 }
@@ -190,6 +202,28 @@ void secmpi_outbox_send(secmpi_peer *peer, secmpi_op *op) {
   flush(peer);
 }
 
+bool secmpi_outbox_send_small(secmpi_peer *peer, secmpi_op *op, uint64_t context, int tag,
+                              const void *data, size_t bytes) {
+  if (SECMPI_UNLIKELY(peer->clear || is_stalled(peer) || !has_room(peer) ||
+                      !secmpi_credit_take(peer, bytes)))
+    return false;
+  if (SECMPI_UNLIKELY(!small_staging))
+    small_staging = secmpi_scratch_alloc(SMALL_STAGING);
+  staged_record *staged = small_staging;
+  uint8_t head[SECMPI_HEAD_BYTES];
+  secmpi_record_write_message_head(context, tag, bytes, head);
+  int order = (int)(peer->out.position & SECMPI_ORDER_MASK);
+  size_t length = secmpi_stream_seal_small(&peer->out, head, data, bytes, staged->bytes);
+  op->done = secmpi_transport_send(&staged->pending, staged->bytes, length, peer->rank, order,
+                                   secmpi_job.records);
+  if (SECMPI_UNLIKELY(!op->done)) {
+    secmpi_op_begin(op, 0);
+    watch(staged, SMALL_STAGING, peer, op);
+    small_staging = NULL;
+  }
+  return true;
+}
+
 void secmpi_outbox_reply(secmpi_peer *peer, secmpi_record record, secmpi_op *debtor) {
   if (!is_stalled(peer) && has_room(peer)) {
     post_control(peer, &record, debtor);
@@ -222,4 +256,6 @@ bool secmpi_outbox_idle(void) {
 
 void secmpi_outbox_stop(void) {
   secmpi_index_clear(&awaiting);
+  secmpi_scratch_free(small_staging, SMALL_STAGING);
+  small_staging = NULL;
 }

@@ -8,6 +8,11 @@
  * ones. Settles one debt once the last record has left. */
 void secmpi_outbox_send(secmpi_peer *peer, secmpi_op *op);
 
+/* Starts `op` as a standard send of one small record, and takes the credit for it. Does nothing and
+ * returns false if the record would have to wait, or is not to be sealed. */
+bool secmpi_outbox_send_small(secmpi_peer *peer, secmpi_op *op, uint64_t context, int tag,
+                              const void *data, size_t bytes);
+
 /* Sends a control record, which may overtake messages. `debtor`, unless NULL, is not done before
  * the record has left. */
 void secmpi_outbox_reply(secmpi_peer *peer, secmpi_record record, secmpi_op *debtor);

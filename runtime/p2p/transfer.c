@@ -50,25 +50,10 @@ int secmpi_transfer_start(secmpi_transfer *transfer, unsigned flags) {
 static secmpi_outcome receive_outcome(const secmpi_transfer *transfer) {
   const secmpi_order *order = &transfer->order;
   const secmpi_op *op = &transfer->op;
-  secmpi_outcome outcome = SECMPI_EMPTY_OUTCOME;
-  if (SECMPI_UNLIKELY(op->cancelled)) {
-    outcome.cancelled = true;
-    return outcome;
-  }
-  uint64_t stored = SECMPI_MIN(op->length, op->capacity);
-  if (SECMPI_UNLIKELY(transfer->staged))
-    secmpi_type_unpack(order->type, transfer->staged, stored, order->buffer);
-  outcome.source = order->rank == MPI_ANY_SOURCE
-                       ? secmpi_members_rank(order->comm->remote, op->matched.peer)
-                       : order->rank;
-  outcome.tag = op->matched.tag;
-  outcome.error = stored < op->length ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
-#ifdef OPEN_MPI
-  outcome.bytes = op->length; /* as its own receives report a truncated message */
-#else
-  outcome.bytes = stored;
-#endif
-  return outcome;
+  if (SECMPI_UNLIKELY(transfer->staged) && !op->cancelled)
+    secmpi_type_unpack(order->type, transfer->staged, SECMPI_MIN(op->length, op->capacity),
+                       order->buffer);
+  return secmpi_receive_outcome(op, order->comm, order->rank);
 }
 
 secmpi_outcome secmpi_transfer_finish(secmpi_transfer *transfer) {

@@ -38,6 +38,26 @@ static inline secmpi_envelope secmpi_transfer_source(const secmpi_comm *comm, in
   return (secmpi_envelope){comm->context, peer, tag == MPI_ANY_TAG ? SECMPI_ANY : tag};
 }
 
+/* Of a finished receive that asked for `rank`. */
+static inline secmpi_outcome secmpi_receive_outcome(const secmpi_op *op, const secmpi_comm *comm,
+                                                    int rank) {
+  secmpi_outcome outcome = SECMPI_EMPTY_OUTCOME;
+  if (SECMPI_UNLIKELY(op->cancelled)) {
+    outcome.cancelled = true;
+    return outcome;
+  }
+  outcome.source =
+      rank == MPI_ANY_SOURCE ? secmpi_members_rank(comm->remote, op->matched.peer) : rank;
+  outcome.tag = op->matched.tag;
+  outcome.error = op->length > op->capacity ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
+#ifdef OPEN_MPI
+  outcome.bytes = op->length; /* as its own receives report a truncated message */
+#else
+  outcome.bytes = op->length > op->capacity ? op->capacity : op->length;
+#endif
+  return outcome;
+}
+
 #define SECMPI_NOBODY_OUTCOME ((secmpi_outcome){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG})
 
 /* Starts the order, leaving `op.on_done` NULL; returns an MPI error class. `flags` are the

@@ -59,13 +59,21 @@ static inline void secmpi_record_write_head(const secmpi_record *record,
   secmpi_write_u32(&writer, length << 8 | record->kind);
 }
 
+/* The head of a standard message. */
+static inline void secmpi_record_write_message_head(uint64_t context, int32_t tag, size_t length,
+                                                    uint8_t head[SECMPI_HEAD_BYTES]) {
+  secmpi_record record = {
+      .kind = SECMPI_RECORD_MESSAGE, .context = context, .tag = tag, .length = length};
+  secmpi_record_write_head(&record, head);
+}
+
 /* For a record that is no message. Returns the body's length. */
 size_t secmpi_record_write_body(const secmpi_record *record, uint8_t body[SECMPI_CONTROL_MAX]);
 SECMPI_MUST_USE bool secmpi_record_read_body(secmpi_reader *reader, secmpi_record *record);
 
 /* False if it is malformed. What is left in `reader` is the first of a message's payload. */
-SECMPI_MUST_USE static inline bool secmpi_record_read(secmpi_reader *reader,
-                                                      secmpi_record *record) {
+SECMPI_MUST_USE __attribute__((always_inline)) static inline bool
+secmpi_record_read(secmpi_reader *reader, secmpi_record *record) {
   record->context = secmpi_read_u64(reader);
   record->tag = (int32_t)secmpi_read_u32(reader);
   uint32_t word = secmpi_read_u32(reader);

@@ -40,6 +40,3 @@ def source(rows: Sequence[Row], library: AbstractSet[str]) -> Iterator[str]:
 }}
 {prototype(row, f"SECMPI_SITE_ENTRY(sized, {name})")} SECMPI_EXPORT_AS(secmpi_sized_{name});
 """
-        if name in ("Send", "Isend", "Recv", "Irecv", "Bcast", "Reduce", "Allreduce"):
-            yield (f"__attribute__((weak)) {prototype(row, f'SECMPI_SITE_ENTRY(small, {name})')}"
-                   f" SECMPI_EXPORT_AS(secmpi_sized_{name});")

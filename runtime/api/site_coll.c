@@ -1,0 +1,86 @@
+/* The `small` entries for collectives. Each serves a valid, ordinary call itself and passes any
+ * other to the `sized` entry. Both ways send the same messages, so ranks need not agree on one. */
+#include "api/common.h"
+#include "api/site_entries.h"
+#include "coll/operator.h"
+#include "coll/small.h"
+
+/* Takes the lock. Returns the communicator, or NULL if the call is not an ordinary one. */
+static inline secmpi_comm *admit(const secmpi_site *site, const void *buffer, int count, int root,
+                                 MPI_Comm native) {
+  secmpi_lock();
+  secmpi_comm *comm = secmpi_comm_find(native);
+  bool ordinary = comm && !comm->inner && comm->local->size > 1 &&
+                  (unsigned)root < (unsigned)comm->local->size && buffer != MPI_IN_PLACE &&
+                  secmpi_site_covers(site, buffer, count) && secmpi_site_bytes(site, count);
+  return SECMPI_LIKELY(ordinary) ? comm : NULL;
+}
+
+__attribute__((noinline)) static bool learn_operator(secmpi_site_state *state, MPI_Op op,
+                                                     MPI_Datatype datatype) {
+  if (!secmpi_operator_is_predefined(op) || op == MPI_REPLACE || op == MPI_NO_OP)
+    return false;
+  const secmpi_type *type = secmpi_type_find(datatype);
+  if (!type || !secmpi_operator_accepts(op, type))
+    return false;
+  state->accepted.op = op;
+  state->accepted.type = datatype;
+  return true;
+}
+
+static inline bool accepts(secmpi_site *site, secmpi_call call, MPI_Op op, MPI_Datatype datatype) {
+  secmpi_site_state *state = secmpi_site_state_of(site, call);
+  return SECMPI_LIKELY(state->accepted.op == op && state->accepted.type == datatype) ||
+         learn_operator(state, op, datatype);
+}
+
+/* Whether the result may go to `out`. The generic call judges buffers that are one and the same. */
+static inline bool can_store(const void *sendbuf, const void *out) {
+  return out && out != MPI_IN_PLACE && out != sendbuf;
+}
+
+SECMPI_SITE_EXPORT int SECMPI_SITE_ENTRY(small, Bcast)(void *buffer, int count,
+                                                       MPI_Datatype datatype, int root,
+                                                       MPI_Comm native, secmpi_site *site) {
+  secmpi_comm *comm = admit(site, buffer, count, root, native);
+  if (SECMPI_UNLIKELY(!comm)) {
+    secmpi_unlock();
+    return secmpi_sized_Bcast(buffer, count, datatype, root, native, site);
+  }
+  secmpi_site_note_small(site, SECMPI_CALL_Bcast, count);
+  int error = secmpi_small_bcast(comm, buffer, secmpi_site_bytes(site, count), root);
+  return secmpi_api_leave(native, error, "MPI_Bcast");
+}
+
+SECMPI_SITE_EXPORT int SECMPI_SITE_ENTRY(small, Reduce)(const void *sendbuf, void *recvbuf,
+                                                        int count, MPI_Datatype datatype, MPI_Op op,
+                                                        int root, MPI_Comm native,
+                                                        secmpi_site *site) {
+  const void *in = sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf;
+  secmpi_comm *comm = admit(site, in, count, root, native);
+  if (SECMPI_UNLIKELY(
+          !comm || !(comm->rank == root ? can_store(sendbuf, recvbuf) : sendbuf != MPI_IN_PLACE) ||
+          !accepts(site, SECMPI_CALL_Reduce, op, datatype))) {
+    secmpi_unlock();
+    return secmpi_sized_Reduce(sendbuf, recvbuf, count, datatype, op, root, native, site);
+  }
+  secmpi_site_note_small(site, SECMPI_CALL_Reduce, count);
+  secmpi_small_reduction given = {in, recvbuf, secmpi_site_bytes(site, count), count, datatype, op};
+  return secmpi_api_leave(native, secmpi_small_reduce(comm, &given, root), "MPI_Reduce");
+}
+
+SECMPI_SITE_EXPORT int SECMPI_SITE_ENTRY(small, Allreduce)(const void *sendbuf, void *recvbuf,
+                                                           int count, MPI_Datatype datatype,
+                                                           MPI_Op op, MPI_Comm native,
+                                                           secmpi_site *site) {
+  const void *in = sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf;
+  secmpi_comm *comm = admit(site, in, count, 0, native);
+  if (SECMPI_UNLIKELY(!comm || !can_store(sendbuf, recvbuf) ||
+                      !accepts(site, SECMPI_CALL_Allreduce, op, datatype))) {
+    secmpi_unlock();
+    return secmpi_sized_Allreduce(sendbuf, recvbuf, count, datatype, op, native, site);
+  }
+  secmpi_site_note_small(site, SECMPI_CALL_Allreduce, count);
+  secmpi_small_reduction given = {in, recvbuf, secmpi_site_bytes(site, count), count, datatype, op};
+  return secmpi_api_leave(native, secmpi_small_allreduce(comm, &given), "MPI_Allreduce");
+}

@@ -1,0 +1,27 @@
+/* Blocking collectives on contiguous data of 1 to SECMPI_COLL_SHORT_MAX bytes, without a schedule.
+ * They follow coll/pattern.h and combine operands as the schedules do, so other ranks may run
+ * those. `comm` is an intracommunicator of two or more ranks. Each returns an MPI error class. */
+#ifndef SECMPI_COLL_SMALL_H
+#define SECMPI_COLL_SMALL_H
+
+#include "job/comm.h"
+
+#include <stddef.h>
+
+/* A predefined type, and a predefined operator that commutes and accepts it. `in` may be `out`. */
+typedef struct {
+  const void *in;
+  void *out;
+  size_t bytes;
+  int count;
+  MPI_Datatype type;
+  MPI_Op op;
+} secmpi_small_reduction;
+
+int secmpi_small_bcast(secmpi_comm *comm, void *data, size_t bytes, int root);
+
+/* Only the root's `out` is used. */
+int secmpi_small_reduce(secmpi_comm *comm, const secmpi_small_reduction *given, int root);
+int secmpi_small_allreduce(secmpi_comm *comm, const secmpi_small_reduction *given);
+
+#endif
