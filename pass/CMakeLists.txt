@@ -21,7 +21,7 @@ list(JOIN SECMPI_LLVMS " or " built)
 list(GET SECMPI_LLVMS 0 newest)
 add_library(secmpi_plugin MODULE loader.c)
 target_compile_definitions(secmpi_plugin PRIVATE
-  SECMPI_LLVM_BUILT="${built}" SECMPI_LLVM_NEWEST="${newest}")
+  SECMPI_LLVM_BUILT="${built}" SECMPI_LLVM_NEWEST="${newest}" SECMPI_VERSION="${PROJECT_VERSION}")
 target_link_libraries(secmpi_plugin PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(secmpi_plugin PRIVATE LINKER:-soname,secmpi)
 set_target_properties(secmpi_plugin PROPERTIES PREFIX "" OUTPUT_NAME secmpi SUFFIX "")
@@ -47,7 +47,10 @@ foreach(major IN LISTS SECMPI_LLVMS)
     target_link_libraries(secmpi_${kind}_${major} PRIVATE secmpi_passes_${major})
     set_target_properties(secmpi_${kind}_${major} PROPERTIES PREFIX "" OUTPUT_NAME ${kind}-${major}
       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/secmpi-llvm")
+    # What depends on the loader is then compiled again when a module changes.
     add_dependencies(secmpi_plugin secmpi_${kind}_${major})
+    set_property(TARGET secmpi_plugin APPEND PROPERTY LINK_DEPENDS
+      "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/secmpi-llvm/${kind}-${major}.so")
     install(TARGETS secmpi_${kind}_${major} LIBRARY DESTINATION lib/secmpi-llvm)
   endforeach()
 endforeach()

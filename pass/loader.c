@@ -11,6 +11,9 @@
 
 enum { OLDEST_LLVM = 18 };
 
+/* ccache hashes this file and not the modules, so each release must differ here. */
+__attribute__((used)) static const char release[] = SECMPI_VERSION;
+
 typedef void entry(void);
 
 static void *pass_plugin_info;

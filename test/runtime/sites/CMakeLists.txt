@@ -1,0 +1,58 @@
+if(NOT SECMPI_BUILD_PLUGIN)
+  return()
+endif()
+
+# specialised_program(NAME MODE file...): compiled by secmpicc, and linked like any other test
+# program, so that it also works with a sanitizer's runtime.
+function(specialised_program name mode)
+  set(objects "")
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source STEM stem)
+    set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}-${stem}.o")
+    add_custom_command(OUTPUT "${object}"
+      COMMAND "${PROJECT_BINARY_DIR}/bin/secmpicc" -O1 -fPIC -D_GNU_SOURCE -w -c "${source}"
+        -o "${object}" -MD -MF "${object}.d" "-I${PROJECT_SOURCE_DIR}/test/runtime"
+        -fplugin-arg-secmpi-specialize=${mode}
+      DEPENDS "${source}" secmpi_plugin DEPFILE "${object}.d" VERBATIM)
+    list(APPEND objects "${object}")
+  endforeach()
+  secmpi_mpi_program(${name} ${objects})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
+endfunction()
+
+specialised_program(sites_entries auto entries.c)
+secmpi_mpi_test(sites_entries RANKS 3 COMMAND sites_entries)
+secmpi_mpi_test(sites_entries_tcp RANKS 2 COMMAND sites_entries
+  ENV OMPI_MCA_btl=self,tcp SECMPI_CIPHER=openssl)
+secmpi_mpi_test(sites_entries_threads RANKS 2 COMMAND sites_entries ENV TEST_THREAD_MULTIPLE=1)
+secmpi_mpi_test(sites_entries_internode RANKS 2 COMMAND sites_entries ENV SECMPI_SCOPE=internode)
+
+set(SECMPI_SITES_SEED 1 CACHE STRING "Seed of the generated program that tests specialisation")
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated.c")
+add_custom_command(OUTPUT "${generated}"
+  COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/generate.py" ${SECMPI_SITES_SEED}
+    "${generated}"
+  DEPENDS generate.py VERBATIM)
+add_custom_target(sites_source DEPENDS "${generated}")
+secmpi_plain_program(sites_plain "${generated}")
+add_dependencies(sites_plain sites_source)
+foreach(mode off auto static)
+  specialised_program(sites_${mode} ${mode} "${generated}")
+  add_dependencies(sites_${mode} sites_source)
+endforeach()
+specialised_program(sites_plans auto plans.c)
+specialised_program(sites_static_plans static plans.c)
+foreach(script modes plans)
+  add_test(NAME sites_${script} COMMAND "${Python3_EXECUTABLE}" -B
+    "${CMAKE_CURRENT_SOURCE_DIR}/test_${script}.py" "${MPIEXEC_EXECUTABLE}" $<TARGET_FILE:secmpi_command>)
+  set_tests_properties(sites_${script} PROPERTIES TIMEOUT 300 LABELS "runtime;mpi;plugin"
+    ENVIRONMENT "${SECMPI_TEST_ENVIRONMENT}")
+endforeach()
+
+secmpi_plain_program(sites_plain_traffic traffic.c)
+specialised_program(sites_traffic auto traffic.c)
+target_link_libraries(sites_traffic PRIVATE secmpi_marker)
+secmpi_capture_test(sites_wire COMMAND sites_plain_traffic markers
+  SEALED_COMMAND sites_traffic markers)
+secmpi_wire_test(sites_tamper "${SECMPI_WIRE_DIR}/tamper_small.py" $<TARGET_FILE:sites_traffic>)
