@@ -2,6 +2,7 @@
 set(SECMPI_WIRE_DIR "${PROJECT_SOURCE_DIR}/test/runtime/wire")
 set(SECMPI_TESTBED_DIR "${PROJECT_SOURCE_DIR}/tools/testbed")
 set(SECMPI_CAPTURED_DIR "${PROJECT_BINARY_DIR}/test/captured")
+list(JOIN SECMPI_MPI_LIBRARIES ":" SECMPI_MPI_LIBRARY_PATHS)
 
 # secmpi_plain_program(NAME file...): an MPI program that knows nothing of secmpi, with the markers
 # of wire/marker.h at hand.
@@ -53,7 +54,7 @@ endfunction()
 # Call once every capture test has been declared.
 function(secmpi_capture_coverage_test)
   get_property(records GLOBAL PROPERTY SECMPI_CAPTURE_RECORDS)
-  list(JOIN SECMPI_MPI_LIBRARIES ":" libraries)
-  secmpi_wire_test(wire_coverage "${SECMPI_WIRE_DIR}/coverage.py" "${libraries}" ${records})
+  secmpi_wire_test(wire_coverage "${SECMPI_WIRE_DIR}/coverage.py" "${SECMPI_MPI_LIBRARY_PATHS}"
+    ${records})
   set_tests_properties(wire_coverage PROPERTIES FIXTURES_REQUIRED captures)
 endfunction()

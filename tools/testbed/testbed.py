@@ -1,4 +1,4 @@
-"""Runs a test's jobs across the two-host testbed."""
+"""Runs a test's jobs across the two-host testbed. As a command it takes two-hosts' arguments."""
 
 import os
 import subprocess
@@ -44,3 +44,8 @@ def succeed(options: Sequence[str], job: Sequence[str], folder: Path,
     if status != 0:
         sys.exit(f"{output}\nFAILED with status {status}: {' '.join(job)}")
     return output
+
+
+if __name__ == "__main__":
+    split = sys.argv.index("--")
+    print(succeed(sys.argv[1:split], sys.argv[split + 1:], Path.cwd()))

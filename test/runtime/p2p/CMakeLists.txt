@@ -21,6 +21,9 @@ secmpi_mpi_test(p2p_odd_chunk RANKS 2 COMMAND p2p_suite
   ENV SECMPI_CHUNK=12345 SECMPI_CIPHER=openssl TEST_SEED=4)
 secmpi_mpi_test(p2p_internode RANKS 3 COMMAND p2p_suite ENV SECMPI_SCOPE=internode TEST_SEED=5)
 secmpi_mpi_test(p2p_tcp RANKS 3 COMMAND p2p_suite ENV OMPI_MCA_btl=self,tcp TEST_SEED=6)
+# Ranks 0 and 1 on different hosts, rank 2 beside rank 0: sealed and clear peers in one job.
+secmpi_wire_test(p2p_two_hosts "${SECMPI_TESTBED_DIR}/testbed.py" --slots 2 -- -n 3 --map-by node
+  $<TARGET_FILE:p2p_suite> ENV SECMPI_SCOPE=internode TEST_SEED=7)
 
 secmpi_mpi_program(p2p_huge huge.c)
 secmpi_mpi_test(p2p_huge RANKS 2 COMMAND p2p_huge TIMEOUT 300)

@@ -15,6 +15,12 @@ static long peak_kib(void) {
   return usage.ru_maxrss;
 }
 
+static void check_growth(long before, long most_mib) {
+  long added = peak_kib() - before;
+  printf("rank %d: peak memory grew by %ld KiB\n", test_rank, added);
+  CHECK(added <= most_mib << 10);
+}
+
 // The sender's words differ from each other, and from the receiver's.
 static void prepare(size_t count) {
   if (!words) {
@@ -51,9 +57,23 @@ static void a_gibibyte_takes_little_memory(void) {
   prepare(GIB / 8);
   long before = peak_kib();
   transfer(GIB / 8);
-  long added = peak_kib() - before;
-  printf("rank %d: peak memory grew by %ld KiB\n", test_rank, added);
-  CHECK(added <= 32 << 10);
+  check_growth(before, 32);
+}
+
+// The sender offers 200 MB in messages that would each travel at once, before any is received.
+static void a_flood_does_not_fill_the_receiver(void) {
+  enum { COUNT = 4000, EACH = 6250 };
+  static MPI_Request requests[COUNT];
+  prepare(EACH);
+  long before = peak_kib();
+  for (int i = 0; i < COUNT && test_rank == 0; i++)
+    CHECK_MPI(MPI_Isend(words, EACH, MPI_UINT64_T, 1, 0, MPI_COMM_WORLD, &requests[i]));
+  CHECK_MPI(MPI_Barrier(MPI_COMM_WORLD));
+  for (int i = 0; i < COUNT && test_rank == 1; i++)
+    CHECK_MPI(MPI_Recv(words, EACH, MPI_UINT64_T, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+  CHECK_MPI(MPI_Waitall(test_rank == 0 ? COUNT : 0, requests, MPI_STATUSES_IGNORE));
+  CHECK_EQ(words[EACH - 1], ~(uint64_t)(EACH - 1));
+  check_growth(before, 64);
 }
 
 static void over_two_gibibytes(void) {
@@ -62,6 +82,7 @@ static void over_two_gibibytes(void) {
 }
 
 static const struct test_case cases[] = {TEST_CASE_ON(2, a_gibibyte_takes_little_memory),
+                                         TEST_CASE_ON(2, a_flood_does_not_fill_the_receiver),
                                          TEST_CASE_ON(2, over_two_gibibytes)};
 
 int main(int argc, char **argv) {

@@ -14,3 +14,5 @@ secmpi_capture_test(wire_sees_a_leak COMMAND wire_bypass EXPECT_LEAK)
 secmpi_plain_program(wire_one_message one_message.c)
 secmpi_wire_test(wire_tamper "${CMAKE_CURRENT_SOURCE_DIR}/tamper.py" $<TARGET_FILE:wire_one_message>)
 secmpi_wire_test(wire_netpipe "${CMAKE_CURRENT_SOURCE_DIR}/netpipe.py")
+secmpi_wire_test(wire_harness "${CMAKE_CURRENT_SOURCE_DIR}/harness_test.py"
+  "${SECMPI_MPI_LIBRARY_PATHS}")

@@ -1,6 +1,8 @@
 """Runs a program with and without secmpi, and looks for its markers on the wire."""
 
 import argparse
+import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -33,13 +35,28 @@ def visible(markers: dict[bytes, str], streams: list[bytes]) -> set[str]:
                     if len(marker) < 2 * WORD and any(marker in stream for stream in streams)}
 
 
-def capture(options: argparse.Namespace, command: list[str]) -> tuple[set[str], set[str], int]:
+def check_report(path: Path, slots: str) -> None:
+    if not path.exists():
+        sys.exit("FAILED: the sealed job ran without secmpi")
+    report = json.loads(path.read_text())
+    skips = os.environ.get("SECMPI_SCOPE") == "internode" and slots != "1"
+    if bool(report["unsealed"]["bytes"]) != skips:
+        sys.exit(f"FAILED: {report['unsealed']['bytes']} bytes skipped the cipher")
+
+
+def capture(options: argparse.Namespace, sealed: bool) -> tuple[set[str], set[str], int]:
     """The labels that the job placed, those that showed, and the bytes that crossed."""
+    command = options.command
+    if sealed:
+        command = options.sealed_command or testbed.sealed(command)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         testbed.succeed(["--slots", options.slots, "--pcap", f"{folder}/wire.pcap"],
                         [*options.mpirun_args, *command], folder,
-                        {"TEST_MARKER_LIST": f"{folder}/markers"})
+                        {"TEST_MARKER_LIST": f"{folder}/markers",
+                         "SECMPI_REPORT": f"{folder}/report"})
+        if sealed:
+            check_report(folder / "report", options.slots)
         markers = read_markers(folder / "markers")
         streams = pcap.payloads(folder / "wire.pcap")
     return set(markers.values()), visible(markers, streams), sum(map(len, streams))
@@ -60,13 +77,12 @@ def main() -> None:
     options = parser.parse_args()
     options.record.unlink(missing_ok=True)
 
-    expected, shown, plain_bytes = capture(options, options.command)
+    expected, shown, plain_bytes = capture(options, sealed=False)
     if not expected:
         sys.exit("FAILED: the program placed no marker")
     require_none("not seen without secmpi, so these cases prove nothing", expected - shown)
 
-    placed, shown, sealed_bytes = capture(
-        options, options.sealed_command or testbed.sealed(options.command))
+    placed, shown, sealed_bytes = capture(options, sealed=True)
     require_none("placed by only one of the two jobs", expected ^ placed)
     if options.expect_leak:
         require_none("expected to leak, but not seen", placed - shown)
