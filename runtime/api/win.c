@@ -135,7 +135,7 @@ static int query(const secmpi_window *window, int rank, MPI_Aint *size, int *uni
   const secmpi_part *part = secmpi_window_part(window, rank);
   *size = (MPI_Aint)part->size;
   *unit = (int)part->unit;
-  *base = window->shared.data + part->offset;
+  *base = secmpi_window_address(window, rank);
   return MPI_SUCCESS;
 }
 

@@ -75,7 +75,7 @@ static secmpi_memory memory_of(const secmpi_window *window, int rank) {
   if (rank == window->comm->rank)
     return window->target.memory;
   const secmpi_part *part = secmpi_window_part(window, rank);
-  void *base = secmpi_window_is_shared(window) ? window->shared.data + part->offset : NULL;
+  void *base = secmpi_window_is_shared(window) ? secmpi_window_address(window, rank) : NULL;
   return (secmpi_memory){.base = base, .size = (uint64_t)part->size};
 }
 

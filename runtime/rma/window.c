@@ -61,7 +61,7 @@ static int share_memory(secmpi_window *window, bool gaps) {
   }
   int error = secmpi_shared_open(&window->shared, window->comm, (uint64_t)total);
   if (!error)
-    window->target.memory.base = window->shared.data + window->parts[window->comm->rank].offset;
+    window->target.memory.base = secmpi_window_address(window, window->comm->rank);
   return error;
 }
 

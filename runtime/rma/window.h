@@ -44,6 +44,13 @@ static inline const secmpi_part *secmpi_window_part(const secmpi_window *window,
   return &window->parts[window->uniform ? 0 : rank];
 }
 
+/* Where a rank's part of a window in shared memory lies here. An empty one lies nowhere, as in
+ * Open MPI and MPICH. */
+static inline void *secmpi_window_address(const secmpi_window *window, int rank) {
+  const secmpi_part *part = secmpi_window_part(window, rank);
+  return part->size ? window->shared.data + part->offset : NULL;
+}
+
 static inline bool secmpi_window_is_shared(const secmpi_window *window) {
   return window->shared.guards;
 }

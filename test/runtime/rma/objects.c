@@ -165,6 +165,24 @@ static void dynamic_regions(void) {
   window_close(&w);
 }
 
+static void empty_and_separate_parts(void) {
+  MPI_Info info;
+  MPI_Win win;
+  char *mine, *first;
+  MPI_Aint size;
+  int unit;
+  MPI_Info_create(&info);
+  MPI_Info_set(info, "alloc_shared_noncontig", "true");
+  CHECK_MPI(MPI_Win_allocate_shared(test_rank, 1, info, MPI_COMM_WORLD, (void *)&mine, &win));
+  CHECK(!mine == !test_rank && (uintptr_t)mine % 4096 == 0);
+  CHECK_MPI(MPI_Win_shared_query(win, 0, &size, &unit, (void *)&first));
+  CHECK(!size && !first);
+  CHECK_MPI(MPI_Win_shared_query(win, MPI_PROC_NULL, &size, &unit, (void *)&first));
+  CHECK(size == 1 && (first == mine) == (test_rank == 1));
+  MPI_Win_free(&win);
+  MPI_Info_free(&info);
+}
+
 static void *attribute(MPI_Win win, int keyval) {
   void *value = NULL;
   int found;
@@ -283,9 +301,10 @@ static void error_handlers(void) {
 }
 
 static const struct test_case cases[] = {
-    TEST_CASE(bad_arguments),   TEST_CASE(bad_windows),      TEST_CASE(bounds),
-    TEST_CASE(dynamic_regions), TEST_CASE(describes_itself), TEST_CASE(attributes),
-    TEST_CASE(error_handlers),
+    TEST_CASE(bad_arguments),    TEST_CASE(bad_windows),
+    TEST_CASE(bounds),           TEST_CASE(dynamic_regions),
+    TEST_CASE(describes_itself), TEST_CASE(attributes),
+    TEST_CASE(error_handlers),   TEST_CASE_ON(2, empty_and_separate_parts),
 };
 
 int main(int argc, char **argv) {
