@@ -133,7 +133,11 @@ class Action : public PluginASTAction {
     bool HasPassPlugin = any_of(CodeGen.PassPlugins, [](StringRef Path) {
       return sys::path::filename(Path).contains("secmpi");
     });
-    if (generatesCode(Compiler) && CodeGen.DisableLLVMPasses && !HasPassPlugin)
+    bool WritesIR = is_contained({frontend::EmitBC, frontend::EmitLLVM},
+                                 Compiler.getFrontendOpts().ProgramAction);
+    if (generatesCode(Compiler) && CodeGen.DisableLLVMPasses && !WritesIR)
+      reportError(Compiler, "-disable-llvm-passes would leave MPI calls unencrypted; remove it");
+    else if (WritesIR && CodeGen.DisableLLVMPasses && !HasPassPlugin)
       reportError(Compiler, "this compilation runs LLVM's passes in a separate step (-save-temps "
                             "or -fembed-bitcode), where -fplugin alone would leave MPI calls "
                             "unencrypted; add -fpass-plugin=secmpi, or use secmpicc");

@@ -25,7 +25,8 @@ struct Invocation {
 };
 
 Invocation::Invocation(ArrayRef<const char *> Words) {
-  StringRef Language = "none";
+  // "none" lets a file's name decide. -cc1 is always told the language, just before its input.
+  StringRef Language = Words.size() > 1 && StringRef(Words[1]) == "-cc1" ? "" : "none";
   for (size_t I = 1; I < Words.size(); ++I) {
     StringRef Word = Words[I];
     auto TakeValue = [&] { return StringRef(I + 1 < Words.size() ? Words[++I] : ""); };

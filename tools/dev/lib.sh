@@ -71,6 +71,28 @@ quietly() {
   }
 }
 
+# fetch_source PACKAGE FOLDER [TAR-OPTION...]: unpacks the upstream part of a Debian source package.
+# The package lists that this takes are private, so the machine's sources stay as they are.
+fetch_source() {
+  local package=$1 folder=$2 scratch apt list
+  shift 2
+  scratch=$(mktemp -d "$folder.XXXXXX")
+  mkdir -p "$scratch"/{sources,lists/partial,cache,unpacked}
+  for list in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
+    if grep -qsE '^(deb|URIs:) .*/debian\b' "$list"; then
+      sed -E 's/^deb /deb-src /; s/^Types:.*/Types: deb-src/' "$list" >"$scratch/sources/${list##*/}"
+    fi
+  done
+  apt=(apt-get -qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$scratch/sources"
+    -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch/cache")
+  say "fetching the source package $package"
+  quietly "${apt[@]}" update
+  (cd "$scratch" && quietly "${apt[@]}" source --download-only --tar-only "$package")
+  tar -xf "$scratch/$package"_*.orig.tar.* -C "$scratch/unpacked" "$@"
+  mv -T "$scratch/unpacked" "$folder"
+  rm -rf "$scratch"
+}
+
 # configure DIRECTORY [CMAKE-OPTION...]: a directory that exists keeps its generator and options.
 configure() {
   local directory=$1 first=()

@@ -56,7 +56,7 @@ def hpcc(source: Path) -> Code:
     files = [path for path in sorted(source.rglob("*.c"))
              if b"MPI_" in path.read_bytes() and "tools" not in path.relative_to(source).parts]
     flags = [f"-I{source}/include", f"-I{source}/hpl/include", "-DAdd_", "-DF77_INTEGER=int",
-             "-DStringSunStyle", "-std=gnu99", "-w"]
+             "-DStringSunStyle", "-w", "-Wno-implicit-function-declaration"]
     return Code("HPC Challenge", files, flags)
 
 
