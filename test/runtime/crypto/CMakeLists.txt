@@ -16,3 +16,9 @@ get_target_property(sources secmpi_crypto SOURCES)
 secmpi_unit_test(crypto_without_intrinsics SOURCES aead_test.c ${sources} LAYERS base)
 target_link_libraries(crypto_without_intrinsics PRIVATE crypto_test_support)
 target_compile_definitions(crypto_without_intrinsics PRIVATE SECMPI_NO_NATIVE_CIPHER)
+
+# One job whose ranks use different back ends.
+secmpi_mpi_test(crypto_mixed_job RANKS 1 COMMAND env SECMPI_CIPHER=native $<TARGET_FILE:p2p_suite>
+  : -n 1 env SECMPI_CIPHER=openssl $<TARGET_FILE:p2p_suite>)
+set_tests_properties(crypto_mixed_job PROPERTIES
+  SKIP_REGULAR_EXPRESSION "processor lacks|has no native cipher|in FIPS mode")
