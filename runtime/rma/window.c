@@ -54,7 +54,8 @@ static int share_memory(secmpi_window *window, bool gaps) {
   int64_t alignment = gaps ? sysconf(_SC_PAGESIZE) : 1;
   int64_t total = 0;
   for (int rank = 0; rank < window->comm->local->size; rank++) {
-    window->parts[rank].offset = total;
+    /* Programs test for the null base that MPI libraries give an empty part among gaps. */
+    window->parts[rank].offset = gaps && !window->parts[rank].size ? -1 : total;
     if (__builtin_add_overflow(total, window->parts[rank].size, &total) || total > INT64_MAX / 2)
       return ENOMEM;
     total += -total & (alignment - 1);

@@ -9,7 +9,7 @@
 /* One rank's part. */
 typedef struct {
   int64_t size, unit;
-  int64_t offset; /* in the shared memory, if there is any */
+  int64_t offset; /* in the shared memory, if there is any; negative if it lies nowhere */
 } secmpi_part;
 
 typedef struct {
@@ -44,11 +44,10 @@ static inline const secmpi_part *secmpi_window_part(const secmpi_window *window,
   return &window->parts[window->uniform ? 0 : rank];
 }
 
-/* Where a rank's part of a window in shared memory lies here. An empty one lies nowhere, as in
- * Open MPI and MPICH. */
+/* Where a rank's part of a window in shared memory lies in this process. */
 static inline void *secmpi_window_address(const secmpi_window *window, int rank) {
   const secmpi_part *part = secmpi_window_part(window, rank);
-  return part->size ? window->shared.data + part->offset : NULL;
+  return part->offset >= 0 ? window->shared.data + part->offset : NULL;
 }
 
 static inline bool secmpi_window_is_shared(const secmpi_window *window) {
