@@ -50,3 +50,23 @@ function(secmpi_mpi_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT ${arg_TIMEOUT} LABELS "runtime;mpi"
     ENVIRONMENT "${SECMPI_TEST_ENVIRONMENT};${arg_ENV}")
 endfunction()
+
+# secmpi_embed_runtime(TARGET [WITHOUT layer...] [WRAP symbol...]): links the runtime's objects into
+# a test program, whose __wrap_SYMBOL then stands in for each symbol. The library has no such hook.
+function(secmpi_embed_runtime target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "WITHOUT;WRAP")
+  set(layers ${SECMPI_LAYERS})
+  list(TRANSFORM arg_WITHOUT PREPEND secmpi_)
+  list(REMOVE_ITEM layers ${arg_WITHOUT})
+  list(TRANSFORM arg_WRAP PREPEND "LINKER:--wrap=")
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/test/runtime")
+  target_link_libraries(${target} PRIVATE secmpi_entries ${layers} ${CMAKE_DL_LIBS})
+  target_link_options(${target} PRIVATE LINKER:-z,now ${arg_WRAP})
+endfunction()
+
+set(SECMPI_OPEN_ENTRIES secmpi_aead_open)
+set(SECMPI_SEAL_ENTRIES secmpi_aead_seal secmpi_aead_seal_headed)
+foreach(blocks RANGE 4)
+  list(APPEND SECMPI_OPEN_ENTRIES secmpi_aead_open_${blocks})
+  list(APPEND SECMPI_SEAL_ENTRIES secmpi_aead_seal_headed_${blocks})
+endforeach()

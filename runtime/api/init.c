@@ -99,9 +99,7 @@ static void arrange_teardown(void) {
 }
 
 static void start(void) {
-  secmpi_result settings = secmpi_settings_load();
-  secmpi_startup_begin();
-  agree_on_keys(settings);
+  agree_on_keys(secmpi_startup_begin());
   secmpi_lock();
   secmpi_comm_start();
   secmpi_engine_start();

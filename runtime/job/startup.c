@@ -49,13 +49,14 @@ static void copy_world(MPI_Comm *copy, const char *name) {
   SECMPI_NATIVE(PMPI_Comm_set_name(*copy, name));
 }
 
-void secmpi_startup_begin(void) {
+secmpi_result secmpi_startup_begin(void) {
   int level;
   int found;
   int *tag_limit;
   began = secmpi_clock_ns();
   secmpi_job.starting = true;
   secmpi_log_set_abort_hook(abort_job);
+  secmpi_result settings = secmpi_settings_load();
   SECMPI_NATIVE(PMPI_Comm_rank(MPI_COMM_WORLD, &secmpi_job.rank));
   SECMPI_NATIVE(PMPI_Comm_size(MPI_COMM_WORLD, &secmpi_job.size));
   SECMPI_NATIVE(PMPI_Query_thread(&level));
@@ -65,6 +66,7 @@ void secmpi_startup_begin(void) {
   secmpi_job.local = secmpi_alloc((size_t)secmpi_job.size, sizeof *secmpi_job.local);
   copy_world(&secmpi_job.records, "secmpi records");
   copy_world(&secmpi_job.chunks, "secmpi chunks");
+  return settings;
 }
 
 void secmpi_startup_agree(secmpi_result mine) {

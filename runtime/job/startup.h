@@ -4,8 +4,9 @@
 
 #include "job/job.h"
 
-/* Starts the clock, fills in secmpi_job and makes its private communicators. */
-void secmpi_startup_begin(void);
+/* Starts the clock, fills in secmpi_job and makes its private communicators. Returns how reading
+ * the settings went, for the ranks to agree on. */
+SECMPI_MUST_USE secmpi_result secmpi_startup_begin(void);
 
 /* Ends the job if start-up has taken too long. */
 void secmpi_startup_check_time(void);

@@ -1,0 +1,120 @@
+"""A job that cannot start says why, once, and soon."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+SECMPI = os.environ["TEST_SECMPI"]
+PROGRAM = os.environ["TEST_PROGRAM"]
+KEY = Path(os.environ["SECMPI_KEY_FILE"])
+DIGITS = KEY.read_text().split()[-1]
+
+
+def ranks(count, *arguments, sealed=True, **environment):
+    settings = [f"{name}={value}" for name, value in environment.items()]
+    return ["-n", str(count), "env", *settings, *[SECMPI, "run"] * sealed, PROGRAM, *arguments]
+
+
+def launch(*groups):
+    words = [word for group in groups for word in [":", *group]][1:]
+    environment = {**os.environ, "OMPI_MCA_odls_base_sigkill_timeout": "0"}
+    return subprocess.run([os.environ["TEST_MPIEXEC"], *words], capture_output=True, text=True,
+                          timeout=100, env=environment)
+
+
+class StartUp(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+
+    def file(self, name, content, mode=0o600):
+        path = self.folder / name
+        path.write_bytes(content)
+        path.chmod(mode)
+        return path
+
+    def assert_stops(self, cause, *groups):
+        job = launch(*groups)
+        said = [line for line in job.stderr.splitlines() if line.startswith("secmpi:")]
+        self.assertNotEqual(job.returncode, 0)
+        self.assertNotIn("started", job.stdout)
+        self.assertEqual(len(said), 1, job.stderr)
+        self.assertRegex(said[0], cause)
+        self.assertNotIn(DIGITS[:16], job.stderr)
+
+    def test_healthy_run_prints_nothing_with_keys_as_people_save_them(self):
+        text = KEY.read_text().replace(DIGITS, DIGITS.upper()).strip().replace("\n", "\r\n\r\n")
+        (self.folder / "link").symlink_to(self.file("saved", text.encode("utf-8-sig"), 0o400))
+        job = launch(ranks(2), ranks(1, SECMPI_KEY_FILE=self.folder / "link"))
+        self.assertEqual((job.returncode, job.stdout), (0, "started\n"))
+        self.assertNotIn("secmpi", job.stderr)
+
+    def test_key_missing_everywhere(self):
+        self.assert_stops("secmpi keygen", ranks(5, SECMPI_KEY_FILE=self.folder / "none"))
+
+    def test_bad_key_on_one_rank(self):
+        for cause, content, mode in (("empty", b"", 0o600),
+                                     ("cut short", KEY.read_bytes()[:-20], 0o600),
+                                     ("readable by others", KEY.read_bytes(), 0o644)):
+            with self.subTest(cause):
+                bad = self.file("key", content, mode)
+                self.assert_stops(f"{cause}.*rank 1", ranks(1), ranks(1, SECMPI_KEY_FILE=bad))
+
+    def test_other_key_on_one_rank(self):
+        other = self.folder / "other"
+        subprocess.run([SECMPI, "keygen", other], check=True, capture_output=True)
+        self.assert_stops("ranks 0 and 1 have different keys",
+                          ranks(1), ranks(1, SECMPI_KEY_FILE=other), ranks(3))
+
+    def test_rank_without_secmpi(self):
+        self.assert_stops("timed out after 1 s.*without secmpi",
+                          ranks(2, SECMPI_INIT_TIMEOUT=1), ranks(1, sealed=False))
+
+    def test_scopes_differ(self):
+        self.assert_stops("SECMPI_SCOPE differs", ranks(2), ranks(2, SECMPI_SCOPE="internode"))
+
+    def test_bad_setting(self):
+        self.assert_stops("SECMPI_CHUNK", ranks(4, SECMPI_CHUNK="plenty"))
+
+    def test_unknown_setting_warns_once(self):
+        job = launch(ranks(3, SECMPI_SCOP="all"))
+        self.assertEqual(job.returncode, 0)
+        self.assertEqual(job.stderr.count("SECMPI_SCOPE"), 1, job.stderr)
+
+    def test_bad_profile(self):
+        for cause, content in (("profile", b"\x7fELF\0"), ("profile.*bytes", b"#\n" * 100000)):
+            with self.subTest(cause):
+                self.assert_stops(cause, ranks(3, SECMPI_PROFILE=self.file("costs", content)))
+
+    def test_killed_rank_ends_the_job(self):
+        job = launch(ranks(3, "die"))
+        self.assertNotEqual(job.returncode, 0)
+        self.assertNotIn("started", job.stdout)
+
+    def test_forked_child_cannot_seal(self):
+        job = launch(ranks(2, "fork"))
+        self.assertIn("forked child", job.stderr)
+        self.assertNotIn("sent", job.stdout)
+
+    def test_report_counts_the_program_alone(self):
+        path = self.folder / "report.json"
+        self.assertEqual(launch(ranks(1), ranks(1, SECMPI_REPORT=path)).returncode, 0)
+        report = json.loads(path.read_text())
+        self.assertEqual(report["sealed"], {"messages": 2, "bytes": 8})
+        self.assertEqual(report["unsealed"], {"messages": 0, "bytes": 0})
+        self.assertIn({"name": "MPI_Allreduce", "class": "sealed", "count": 1},
+                      report["ranks"][1]["calls"])
+
+    def test_report_that_cannot_be_saved_is_printed(self):
+        job = launch(ranks(2, SECMPI_SCOPE="internode", SECMPI_REPORT=self.folder / "no/such"))
+        self.assertEqual(job.returncode, 0)
+        report = json.loads(job.stderr[job.stderr.index("{"):])
+        self.assertEqual((report["sealed"]["bytes"], report["unsealed"]["bytes"]), (0, 8))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,16 @@
+add_library(stress_program OBJECT stress.c)
+target_include_directories(stress_program PRIVATE "${PROJECT_SOURCE_DIR}/test/runtime")
+target_link_libraries(stress_program PRIVATE MPI::MPI_C)
+secmpi_mpi_program(stress $<TARGET_OBJECTS:stress_program>)
+secmpi_plain_program(stress_plain $<TARGET_OBJECTS:stress_program>)
+
+# The control: the programs are legal, and the order they expect is MPI's.
+secmpi_mpi_test(stress_plain RANKS 3 COMMAND stress_plain 1 30)
+secmpi_mpi_test(stress_shared_memory RANKS 4 COMMAND stress 1 100)
+secmpi_mpi_test(stress_tcp RANKS 3 COMMAND stress 1 50 ENV OMPI_MCA_btl=self,tcp TEST_SEED=2)
+# Without the kernel's single copy, long records finish late and are overtaken.
+secmpi_mpi_test(stress_threads RANKS 3 COMMAND stress 3 20
+  ENV SECMPI_THREADS=2 SECMPI_CHUNK=40K OMPI_MCA_btl_vader_single_copy_mechanism=none TEST_SEED=3)
+
+secmpi_mpi_program(stress_memory memory.c)
+secmpi_mpi_test(stress_memory RANKS 2 COMMAND stress_memory)

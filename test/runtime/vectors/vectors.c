@@ -1,0 +1,116 @@
+// Prints the test vectors of docs/wire-format.md, from fixed inputs, through the runtime's code.
+#include "record/chunk.h"
+#include "record/handshake.h"
+#include "record/keys.h"
+#include "record/stream.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void show(const char *name, const void *bytes, size_t length) {
+  printf("%s = ", name);
+  for (size_t i = 0; i < length; i++)
+    printf("%02x", ((const uint8_t *)bytes)[i]);
+  putchar('\n');
+}
+
+static void count_from(uint8_t *bytes, size_t length, unsigned first) {
+  for (size_t i = 0; i < length; i++)
+    bytes[i] = (uint8_t)(first + i);
+}
+
+static void agreement(const uint8_t secret[SECMPI_KEY_BYTES]) {
+  uint8_t file_key[SECMPI_KEY_BYTES], shared[SECMPI_ECDH_SHARED_BYTES];
+  uint8_t wrapped[SECMPI_WRAPPED_BYTES];
+  secmpi_terms terms = {.scope = SECMPI_SCOPE_INTERNODE, .size = 7};
+  secmpi_edge edges[2];
+  count_from(file_key, sizeof file_key, 0x20);
+  count_from(shared, sizeof shared, 0x40);
+  secmpi_hash("job-1", 5, terms.launch);
+  for (int child = 0; child < 2; child++) {
+    secmpi_edge_begin(&edges[child], &terms, child ? 5 : 2, child ? 2 : 5);
+    count_from(edges[child].hello + SECMPI_HELLO_BYTES - SECMPI_ECDH_PUBLIC_BYTES,
+               SECMPI_ECDH_PUBLIC_BYTES, child ? 0xa0 : 0x60);
+  }
+  for (int child = 0; child < 2; child++)
+    secmpi_edge_derive(&edges[child], file_key, shared, edges[!child].hello);
+  if (secmpi_edge_read_confirm(&edges[0], edges[1].confirm, SECMPI_CONFIRM_BYTES).error)
+    abort();
+  secmpi_edge_wrap(&edges[0], secret, wrapped);
+  puts("\n# Ranks 2 and 5 of 7, scope internode, launcher id \"job-1\".\n"
+       "# The file key counts from 20, and the ECDH result from 40.\n"
+       "# Stand-ins for the parent's and the child's public key count from 60 and a0.");
+  show("parent hello", edges[0].hello, SECMPI_HELLO_BYTES);
+  show("child hello", edges[1].hello, SECMPI_HELLO_BYTES);
+  show("parent confirmation", edges[0].confirm, SECMPI_CONFIRM_BYTES);
+  show("child confirmation", edges[1].confirm, SECMPI_CONFIRM_BYTES);
+  show("wrapped secret", wrapped, sizeof wrapped);
+  secmpi_edge_end(&edges[0]);
+  secmpi_edge_end(&edges[1]);
+}
+
+static void show_record(secmpi_stream *stream, const char *name, secmpi_record record,
+                        const char *payload) {
+  uint8_t head[SECMPI_HEAD_BYTES], body[SECMPI_CONTROL_MAX], sealed[128];
+  secmpi_record_write_head(&record, head);
+  size_t bytes = payload ? strlen(payload) : secmpi_record_write_body(&record, body);
+  show(name, sealed,
+       secmpi_stream_seal(stream, record.kind ? head : NULL, payload ? (const void *)payload : body,
+                          bytes, sealed));
+}
+
+static void records(void) {
+  secmpi_stream stream = {.from = 3, .to = 1, .position = (1 << 20) - 4};
+  puts("\n# Consecutive records from rank 3 to rank 1, from position 2^20 - 4, so the key steps.\n"
+       "# Context 8, tag 77: \"hello\"; then, synchronously, \"hello, world\" cut after 7 bytes.");
+  show_record(&stream, "message", (secmpi_record){SECMPI_RECORD_MESSAGE, 8, 77, 5, 0, 0}, "hello");
+  show_record(&stream, "synchronous message",
+              (secmpi_record){SECMPI_RECORD_SYNC_MESSAGE, 8, 77, 12, 0, 0}, "hello, ");
+  show_record(&stream, "continuation", (secmpi_record){0}, "world");
+  puts("# The same context and tag: the message whose chunks are below.");
+  show_record(&stream, "announcement",
+              (secmpi_record){SECMPI_RECORD_ANNOUNCE, 8, 77, 3010, (1 << 25) - 2, 1500}, NULL);
+  puts("# Replies to the record at position 9; the grant is of 32 chunks on lane 4.");
+  show_record(&stream, "matched", (secmpi_record){SECMPI_RECORD_MATCHED, 9, 0, 0, 0, 0}, NULL);
+  show_record(&stream, "grant", (secmpi_record){SECMPI_RECORD_GRANT, 9, 4, 32, 0, 0}, NULL);
+  puts("# The credit is of 2 MiB.");
+  show_record(&stream, "credit", (secmpi_record){SECMPI_RECORD_CREDIT, 0, 0, 2 << 20, 0, 0}, NULL);
+  show_record(&stream, "close", (secmpi_record){.kind = SECMPI_RECORD_CLOSE}, NULL);
+  show_record(&stream, "closed", (secmpi_record){.kind = SECMPI_RECORD_CLOSED}, NULL);
+  secmpi_stream_close(&stream);
+}
+
+static void chunks(void) {
+  static uint8_t payload[3010], sealed[1500 + SECMPI_TAG_BYTES];
+  secmpi_chunk_space space = {.unreserved = (1 << 25) - 2, .from = 3, .to = 1};
+  secmpi_chunk_range range = secmpi_chunk_reserve(&space, sizeof payload, 1500);
+  count_from(payload, sizeof payload, 0);
+  puts("\n# From rank 3 to rank 1: 3,010 bytes that count from 00, in chunks of 1,500 from\n"
+       "# position 2^25 - 2, so the key steps. Each value is the SHA-256 of what is sent.");
+  for (uint64_t i = 0; i < range.count; i++) {
+    uint8_t hash[SECMPI_HASH_BYTES];
+    char name[32];
+    secmpi_chunk chunk = secmpi_chunk_hold(&space, &range, i);
+    secmpi_chunk_seal(&chunk, payload + chunk.offset, sealed);
+    secmpi_hash(sealed, chunk.bytes + SECMPI_TAG_BYTES, hash);
+    snprintf(name, sizeof name, "chunk %d", (int)i);
+    show(name, hash, sizeof hash);
+    secmpi_chunk_release(&chunk);
+  }
+  secmpi_chunk_close(&space);
+}
+
+int main(void) {
+  uint8_t secret[SECMPI_KEY_BYTES];
+  if (secmpi_settings_load().error || secmpi_aead_setup(secmpi_settings.cipher).error)
+    return 1;
+  count_from(secret, sizeof secret, 0);
+  secmpi_keys_start(secret);
+  puts("# Test vectors of wire version 1, in hexadecimal. Bytes that \"count from 20\" are\n"
+       "# 20 21 22 ..., modulo 256. The job secret counts from 00.");
+  agreement(secret);
+  records();
+  chunks();
+  secmpi_keys_stop();
+  return 0;
+}
