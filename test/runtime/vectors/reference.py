@@ -1,0 +1,102 @@
+"""Recomputes vectors.txt from docs/wire-format.md, sharing no code with the runtime."""
+
+import difflib
+import hashlib
+import hmac
+import struct
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+Vectors = Iterator[tuple[str, bytes]]
+
+
+def counting(first: int, length: int) -> bytes:
+    return bytes((first + i) % 256 for i in range(length))
+
+
+JOB_SECRET = counting(0x00, 32)
+SENDER, RECEIVER = 3, 1
+
+
+def digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()
+
+
+def extract(salt: bytes, material: bytes) -> bytes:
+    return hmac.digest(salt, material, "sha256")
+
+
+def expand(secret: bytes, name: str, rest: bytes) -> bytes:
+    """32 bytes are HKDF's first block."""
+    return hmac.digest(secret, f"secmpi 1 {name}\0".encode() + rest + b"\x01", "sha256")
+
+
+def seal(key: bytes, position: int, plain: bytes) -> bytes:
+    return AESGCM(key).encrypt(struct.pack(">IQ", 0, position), plain, None)
+
+
+def seal_at(name: str, step: int, position: int, plain: bytes) -> bytes:
+    key = expand(JOB_SECRET, name, struct.pack("<3Q", SENDER, RECEIVER, position // step))
+    return seal(key, position, plain)
+
+
+def hello(rank: int, public_key: bytes) -> bytes:
+    version, internode, size = 1, 1, 7
+    numbers = struct.pack("<4I", version, internode, size, rank)
+    return b"secmpi\0\0" + numbers + digest(b"job-1") + public_key
+
+
+def agreement() -> Vectors:
+    parent, child = hello(2, counting(0x60, 65)), hello(5, counting(0xA0, 65))
+    transcript = digest(parent + child)
+    edge = extract(counting(0x20, 32), counting(0x40, 32))
+    yield "parent hello", parent
+    yield "child hello", child
+    yield "parent confirmation", expand(edge, "parent", transcript)
+    yield "child confirmation", expand(edge, "child", transcript)
+    yield "wrapped secret", seal(expand(edge, "wrap", transcript), 0, JOB_SECRET)
+
+
+def head(kind: int, context: int = 0, tag: int = 0, length: int = 0) -> bytes:
+    return struct.pack("<QIB", context, tag, kind) + length.to_bytes(3, "little")
+
+
+PAYLOAD, CHUNK_SIZE, FIRST_CHUNK = counting(0x00, 3010), 1500, 2**25 - 2
+
+
+def records() -> Vectors:
+    announced = struct.pack("<QQI", len(PAYLOAD), FIRST_CHUNK, CHUNK_SIZE)
+    stream = {
+        "message": head(1, 8, 77, 5) + b"hello",
+        "synchronous message": head(2, 8, 77, 12) + b"hello, ",
+        "continuation": b"world",
+        "announcement": head(3, 8, 77) + announced,
+        "matched": head(4, 9),
+        "grant": head(5, 9, 4) + struct.pack("<Q", 32),
+        "credit": head(6) + struct.pack("<Q", 2 << 20),
+        "close": head(7),
+        "closed": head(8),
+    }
+    for position, (name, plain) in enumerate(stream.items(), start=2**20 - 4):
+        yield name, seal_at("record", 2**20, position, plain)
+
+
+def chunks() -> Vectors:
+    stride = -(-CHUNK_SIZE // 1024)
+    for i, offset in enumerate(range(0, len(PAYLOAD), CHUNK_SIZE)):
+        plain = PAYLOAD[offset:offset + CHUNK_SIZE]
+        yield f"chunk {i}", digest(seal_at("chunk", 2**25, FIRST_CHUNK + i * stride, plain))
+
+
+def main(pinned: Path) -> None:
+    lines = [line for line in pinned.read_text().splitlines() if line and line[0] != "#"]
+    computed = [f"{name} = {value.hex()}" for name, value in (*agreement(), *records(), *chunks())]
+    if computed != lines:
+        sys.exit("\n".join(difflib.unified_diff(lines, computed, pinned.name, "reference")))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
