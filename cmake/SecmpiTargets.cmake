@@ -13,8 +13,10 @@ function(secmpi_describe_targets runtime full runtime_file plugin_file)
   endforeach()
   if(full)
     set_property(TARGET ${full} PROPERTY INTERFACE_LINK_LIBRARIES ${runtime})
+    # GCC loads the plugin too, which then says that it needs Clang.
     set_property(TARGET ${full} PROPERTY INTERFACE_COMPILE_OPTIONS
       "$<$<COMPILE_LANGUAGE:C,CXX>:-fplugin=${plugin_file}>"
-      "$<$<COMPILE_LANGUAGE:C,CXX>:-fpass-plugin=${plugin_file}>")
+      "$<$<COMPILE_LANG_AND_ID:C,Clang>:-fpass-plugin=${plugin_file}>"
+      "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fpass-plugin=${plugin_file}>")
   endif()
 endfunction()

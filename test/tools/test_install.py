@@ -51,8 +51,11 @@ class Moved(Outside):
         found = f"-DCMAKE_PREFIX_PATH={self.prefix}"
         self.cmake_project("clang", found, f"-DCMAKE_C_COMPILER={CLANG}")
         self.expect_sealed("clang/with_plugin", rewritten=True)
-        self.cmake_project("cc", found)
-        self.expect_sealed("cc/with_runtime", rewritten=False)
+        self.cmake_project("gcc", found, "-DCMAKE_C_COMPILER=gcc")
+        self.expect_sealed("gcc/with_runtime", rewritten=False)
+        refusal = self.call(CMAKE, "--build", "gcc", "--target", "with_plugin", status=None)
+        self.assertNotEqual(refusal.returncode, 0)
+        self.assertIn("secmpi: the plugin needs Clang", refusal.stdout + refusal.stderr)
 
     def test_pkg_config(self) -> None:
         for module, compiler in (("secmpi", CLANG), ("secmpi-runtime", "cc")):

@@ -14,9 +14,10 @@ find_package(MPI REQUIRED)
 # MPI comes first on purpose: the order in which a project lists them must not matter.
 add_executable(with_runtime ../programs/sample.c)
 target_link_libraries(with_runtime PRIVATE MPI::MPI_C secmpi::runtime)
-if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
-  add_executable(with_plugin ../programs/sample.c)
-  target_link_libraries(with_plugin PRIVATE MPI::MPI_C secmpi::secmpi)
+add_executable(with_plugin ../programs/sample.c)
+target_link_libraries(with_plugin PRIVATE MPI::MPI_C secmpi::secmpi)
+if(NOT CMAKE_C_COMPILER_ID STREQUAL "Clang")
+  set_target_properties(with_plugin PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
 enable_testing()
