@@ -24,11 +24,10 @@ typedef struct {
   secmpi_chunk_range range;
   int lane;
   uint32_t threads;
-  unsigned sharing;    /* transfers on its link when it began, itself included */
   secmpi_list opening; /* stages that have arrived */
   uint64_t posted, granted, arrived, opened;
-  uint64_t missing; /* pieces of a message that travels as it is */
-  uint64_t began;
+  uint64_t missing;        /* pieces of a message that travels as it is */
+  uint64_t began, carried; /* the clock, and its link's count, at its first grant */
 } inbound;
 
 secmpi_list secmpi_inbounds = SECMPI_LIST_INIT(secmpi_inbounds);
@@ -36,6 +35,7 @@ secmpi_list secmpi_inbounds = SECMPI_LIST_INIT(secmpi_inbounds);
 static secmpi_list waiting = SECMPI_LIST_INIT(waiting);
 static bool lane_taken[SECMPI_LANES];
 static unsigned flowing[SECMPI_LINK_KINDS];
+static uint64_t carried[SECMPI_LINK_KINDS]; /* bytes of chunks that have arrived */
 
 static void grant(inbound *transfer, uint64_t amount) {
   secmpi_outbox_reply(transfer->peer,
@@ -74,6 +74,7 @@ static void chunk_arrived(secmpi_pending *pending, const MPI_Status *status) {
   inbound *transfer = stage->transfer;
   if (secmpi_transport_length(status) != stage->chunk.bytes + SECMPI_TAG_BYTES)
     secmpi_peer_forged(transfer->peer->rank, "chunk");
+  carried[transfer->peer->link] += stage->chunk.bytes;
   /* Handing the last one over would only add the hand-off to the wait. */
   bool last = ++transfer->arrived == transfer->range.count;
   secmpi_list_append(&transfer->opening, &stage->link);
@@ -110,8 +111,10 @@ static bool widen_window(inbound *transfer) {
   if (!fresh || (fresh < batch && transfer->posted < transfer->range.count &&
                  transfer->granted - transfer->arrived >= batch))
     return false;
-  if (!transfer->granted)
+  if (!transfer->granted) {
     transfer->began = secmpi_clock_ns();
+    transfer->carried = carried[transfer->peer->link];
+  }
   transfer->granted = transfer->posted;
   grant(transfer, transfer->granted);
   return true;
@@ -122,10 +125,10 @@ static void admit(inbound *transfer, int lane) {
   secmpi_link link = transfer->peer->link;
   lane_taken[lane] = true;
   transfer->lane = lane;
-  transfer->sharing = ++flowing[link];
+  flowing[link]++;
   secmpi_list_append(&secmpi_inbounds, &transfer->link);
   if (transfer->range.count) {
-    transfer->threads = secmpi_planner_choose(link, op->length, transfer->sharing).threads;
+    transfer->threads = secmpi_planner_choose(link, op->length, flowing[link]).threads;
     widen_window(transfer);
     return;
   }
@@ -137,10 +140,13 @@ static void admit(inbound *transfer, int lane) {
 static void finish(inbound *transfer) {
   secmpi_link link = transfer->peer->link;
   int lane = transfer->lane;
+  /* Transfers that were open together may have taken turns, so count what did share the link. */
+  unsigned shares =
+      (unsigned)((carried[link] - transfer->carried) / SECMPI_MAX(transfer->range.length, 1));
   if (transfer->range.length > SECMPI_EAGER_MAX && transfer->range.count)
-    secmpi_planner_observe(
-        link, transfer->range.length, (secmpi_plan){transfer->range.chunk, transfer->threads},
-        SECMPI_MAX(transfer->sharing, flowing[link]), secmpi_clock_ns() - transfer->began);
+    secmpi_planner_observe(link, transfer->range.length,
+                           (secmpi_plan){transfer->range.chunk, transfer->threads}, shares,
+                           secmpi_clock_ns() - transfer->began);
   flowing[link]--;
   lane_taken[lane] = false;
   secmpi_list_remove(&transfer->link);
