@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "job/job.h"
+#include "p2p/recipe.h"
 
 #include <stdlib.h>
 
@@ -86,74 +87,6 @@ static int64_t extent_of(MPI_Datatype type) {
   return extent;
 }
 
-/* The arguments with which a type was made, to be read in order. A type from a large-count
- * constructor keeps its counts and its addresses in one list of their own. */
-typedef struct {
-  int combiner;
-  int64_t *storage;
-  const int64_t *lists[3];
-  bool large;
-  MPI_Datatype *types;
-  int64_t type_count;
-} recipe;
-
-typedef enum { INTEGERS, ADDRESSES, COUNTS } recipe_list;
-
-static const int64_t *take(recipe *made, recipe_list list, int64_t count) {
-  if (list != INTEGERS && made->large)
-    list = COUNTS;
-  else if (list == COUNTS)
-    list = INTEGERS;
-  made->lists[list] += count;
-  return made->lists[list] - count;
-}
-
-static int read_envelope(MPI_Datatype type, MPI_Count lengths[4]) {
-  int combiner;
-#if MPI_VERSION >= 4
-  SECMPI_NATIVE(PMPI_Type_get_envelope_c(type, &lengths[INTEGERS], &lengths[ADDRESSES],
-                                         &lengths[COUNTS], &lengths[3], &combiner));
-#else
-  int integers, addresses, types;
-  SECMPI_NATIVE(PMPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner));
-  lengths[INTEGERS] = integers;
-  lengths[ADDRESSES] = addresses;
-  lengths[COUNTS] = 0;
-  lengths[3] = types;
-#endif
-  return combiner;
-}
-
-static recipe read_recipe(MPI_Datatype type) {
-  MPI_Count lengths[4];
-  recipe made = {.combiner = read_envelope(type, lengths)};
-  made.large = lengths[COUNTS];
-  made.type_count = lengths[3];
-  made.types = secmpi_alloc((size_t)made.type_count + 1, sizeof *made.types);
-  size_t numbers = (size_t)(lengths[INTEGERS] + lengths[ADDRESSES] + lengths[COUNTS]) + 1;
-  int *integers = secmpi_alloc(numbers, sizeof *integers);
-  MPI_Aint *addresses = secmpi_alloc(numbers, sizeof *addresses);
-  MPI_Count *counts = secmpi_alloc(numbers, sizeof *counts);
-#if MPI_VERSION >= 4
-  SECMPI_NATIVE(PMPI_Type_get_contents_c(type, lengths[INTEGERS], lengths[ADDRESSES],
-                                         lengths[COUNTS], made.type_count, integers, addresses,
-                                         counts, made.types));
-#else
-  SECMPI_NATIVE(PMPI_Type_get_contents(type, (int)lengths[INTEGERS], (int)lengths[ADDRESSES],
-                                       (int)made.type_count, integers, addresses, made.types));
-#endif
-  int64_t *next = made.storage = secmpi_alloc(numbers, sizeof *next);
-  for (recipe_list list = INTEGERS; list <= COUNTS; list++) {
-    made.lists[list] = next;
-    for (MPI_Count at = 0; at < lengths[list]; at++)
-      *next++ = list == INTEGERS ? integers[at] : list == ADDRESSES ? addresses[at] : counts[at];
-  }
-  free(integers);
-  free(addresses);
-  free(counts);
-  return made;
-}
-
 /* Which class of numbers a type from MPI_Type_create_f90_* belongs to, or MPI_UNDEFINED. */
 static int fortran_class(int combiner) {
   return combiner == MPI_COMBINER_F90_REAL      ? MPI_TYPECLASS_REAL
@@ -162,19 +95,13 @@ static int fortran_class(int combiner) {
                                                 : MPI_UNDEFINED;
 }
 
-static bool is_leaf(MPI_Datatype type) {
-  MPI_Count lengths[4];
-  int combiner = read_envelope(type, lengths);
-  return combiner == MPI_COMBINER_NAMED || fortran_class(combiner) != MPI_UNDEFINED;
-}
-
 static secmpi_typemap flatten_leaf(MPI_Datatype type) {
   secmpi_typemap layout = {.basic = type};
-  MPI_Count size, lower_bound, span, lengths[4];
+  MPI_Count size, lower_bound, span;
   SECMPI_NATIVE(PMPI_Type_size_x(type, &size));
   SECMPI_NATIVE(PMPI_Type_get_true_extent_x(type, &lower_bound, &span));
   /* Only a named type has the same handle on every rank. */
-  int class = fortran_class(read_envelope(type, lengths));
+  int class = fortran_class(secmpi_recipe_combiner(type));
   if (class != MPI_UNDEFINED)
     SECMPI_NATIVE(PMPI_Type_match_size(class, (int)size, &layout.basic));
   if (!size)
@@ -187,21 +114,21 @@ static secmpi_typemap flatten_leaf(MPI_Datatype type) {
   return layout;
 }
 
-static void flatten_vector(secmpi_typemap *layout, recipe *made, int64_t extent) {
-  const int64_t *shape = take(made, COUNTS, 2);
-  int64_t stride = made->combiner == MPI_COMBINER_VECTOR ? *take(made, COUNTS, 1) * extent
-                                                         : *take(made, ADDRESSES, 1);
+static void flatten_vector(secmpi_typemap *layout, secmpi_recipe *made, int64_t extent) {
+  const int64_t *shape = secmpi_recipe_counts(made, 2);
+  int64_t stride = made->combiner == MPI_COMBINER_VECTOR ? *secmpi_recipe_counts(made, 1) * extent
+                                                         : *secmpi_recipe_addresses(made, 1);
   repeat_in_place(layout, shape[1], extent, 0);
   repeat_in_place(layout, shape[0], stride, 0);
 }
 
-static void flatten_indexed(secmpi_typemap *layout, recipe *made, int64_t extent) {
+static void flatten_indexed(secmpi_typemap *layout, secmpi_recipe *made, int64_t extent) {
   bool uniform =
       made->combiner == MPI_COMBINER_INDEXED_BLOCK || made->combiner == MPI_COMBINER_HINDEXED_BLOCK;
   bool in_elements =
       made->combiner == MPI_COMBINER_INDEXED_BLOCK || made->combiner == MPI_COMBINER_INDEXED;
-  int64_t count = *take(made, COUNTS, 1);
-  const int64_t *lengths = take(made, COUNTS, uniform ? 1 : count);
+  int64_t count = *secmpi_recipe_counts(made, 1);
+  const int64_t *lengths = secmpi_recipe_counts(made, uniform ? 1 : count);
   const int64_t *places = take(made, in_elements ? COUNTS : ADDRESSES, count);
   secmpi_typemap part = *layout;
   *layout = (secmpi_typemap){.basic = MPI_DATATYPE_NULL};
@@ -211,12 +138,12 @@ static void flatten_indexed(secmpi_typemap *layout, recipe *made, int64_t extent
   free(part.runs);
 }
 
-static void flatten_subarray(secmpi_typemap *layout, recipe *made, int64_t extent) {
-  int64_t axes = *take(made, INTEGERS, 1);
-  const int64_t *sizes = take(made, COUNTS, axes);
-  const int64_t *subsizes = take(made, COUNTS, axes);
-  const int64_t *starts = take(made, COUNTS, axes);
-  bool last_is_fastest = *take(made, INTEGERS, 1) == MPI_ORDER_C;
+static void flatten_subarray(secmpi_typemap *layout, secmpi_recipe *made, int64_t extent) {
+  int64_t axes = *secmpi_recipe_integers(made, 1);
+  const int64_t *sizes = secmpi_recipe_counts(made, axes);
+  const int64_t *subsizes = secmpi_recipe_counts(made, axes);
+  const int64_t *starts = secmpi_recipe_counts(made, axes);
+  bool last_is_fastest = *secmpi_recipe_integers(made, 1) == MPI_ORDER_C;
   for (int64_t step = 0; step < axes; step++) {
     int64_t axis = last_is_fastest ? axes - 1 - step : step;
     repeat_in_place(layout, subsizes[axis], extent, starts[axis] * extent);
@@ -232,15 +159,15 @@ static int64_t darray_block(int64_t distribution, int64_t argument, int64_t size
   return distribution == MPI_DISTRIBUTE_CYCLIC ? 1 : (size + ranks - 1) / ranks;
 }
 
-static void flatten_darray(secmpi_typemap *layout, recipe *made, int64_t extent) {
-  const int64_t *head = take(made, INTEGERS, 3);
+static void flatten_darray(secmpi_typemap *layout, secmpi_recipe *made, int64_t extent) {
+  const int64_t *head = secmpi_recipe_integers(made, 3);
   int64_t rank = head[1];
   int64_t axes = head[2];
-  const int64_t *sizes = take(made, COUNTS, axes);
-  const int64_t *distributions = take(made, INTEGERS, axes);
-  const int64_t *arguments = take(made, INTEGERS, axes);
-  const int64_t *ranks = take(made, INTEGERS, axes);
-  bool last_is_fastest = *take(made, INTEGERS, 1) == MPI_ORDER_C;
+  const int64_t *sizes = secmpi_recipe_counts(made, axes);
+  const int64_t *distributions = secmpi_recipe_integers(made, axes);
+  const int64_t *arguments = secmpi_recipe_integers(made, axes);
+  const int64_t *ranks = secmpi_recipe_integers(made, axes);
+  bool last_is_fastest = *secmpi_recipe_integers(made, 1) == MPI_ORDER_C;
   for (int64_t step = 0; step < axes; step++) {
     int64_t axis = last_is_fastest ? axes - 1 - step : step;
     int64_t coordinate = rank; /* the grid of ranks is in C order, whatever the array's is */
@@ -258,13 +185,13 @@ static void flatten_darray(secmpi_typemap *layout, recipe *made, int64_t extent)
 }
 
 /* Turns the layout of the type that `made` was made from into its own. */
-static void follow_recipe(secmpi_typemap *layout, recipe *made, int64_t extent) {
+static void follow_recipe(secmpi_typemap *layout, secmpi_recipe *made, int64_t extent) {
   switch (made->combiner) {
   case MPI_COMBINER_DUP:
   case MPI_COMBINER_RESIZED:
     break;
   case MPI_COMBINER_CONTIGUOUS:
-    repeat_in_place(layout, *take(made, COUNTS, 1), extent, 0);
+    repeat_in_place(layout, *secmpi_recipe_counts(made, 1), extent, 0);
     break;
   case MPI_COMBINER_VECTOR:
   case MPI_COMBINER_HVECTOR:
@@ -288,14 +215,14 @@ static void follow_recipe(secmpi_typemap *layout, recipe *made, int64_t extent) 
 }
 
 static secmpi_typemap flatten(MPI_Datatype type) {
-  if (is_leaf(type))
+  if (secmpi_recipe_is_predefined(type))
     return flatten_leaf(type);
-  recipe made = read_recipe(type);
+  secmpi_recipe made = secmpi_recipe_read(type);
   secmpi_typemap layout = {.basic = MPI_DATATYPE_NULL};
   if (made.combiner == MPI_COMBINER_STRUCT) {
-    int64_t count = *take(&made, COUNTS, 1);
-    const int64_t *lengths = take(&made, COUNTS, count);
-    const int64_t *places = take(&made, ADDRESSES, count);
+    int64_t count = *secmpi_recipe_counts(&made, 1);
+    const int64_t *lengths = secmpi_recipe_counts(&made, count);
+    const int64_t *places = secmpi_recipe_addresses(&made, count);
     for (int64_t at = 0; at < count; at++) {
       secmpi_typemap part = flatten(made.types[at]);
       repeat(&layout, &part, lengths[at], extent_of(made.types[at]), places[at]);
@@ -305,11 +232,7 @@ static secmpi_typemap flatten(MPI_Datatype type) {
     layout = flatten(made.types[0]);
     follow_recipe(&layout, &made, extent_of(made.types[0]));
   }
-  for (int64_t at = 0; at < made.type_count; at++)
-    if (!is_leaf(made.types[at]))
-      SECMPI_NATIVE(PMPI_Type_free(&made.types[at]));
-  free(made.types);
-  free(made.storage);
+  secmpi_recipe_free(&made);
   return layout;
 }
 
