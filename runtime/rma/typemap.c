@@ -129,7 +129,8 @@ static void flatten_indexed(secmpi_typemap *layout, secmpi_recipe *made, int64_t
       made->combiner == MPI_COMBINER_INDEXED_BLOCK || made->combiner == MPI_COMBINER_INDEXED;
   int64_t count = *secmpi_recipe_counts(made, 1);
   const int64_t *lengths = secmpi_recipe_counts(made, uniform ? 1 : count);
-  const int64_t *places = take(made, in_elements ? COUNTS : ADDRESSES, count);
+  const int64_t *places =
+      (in_elements ? secmpi_recipe_counts : secmpi_recipe_addresses)(made, count);
   secmpi_typemap part = *layout;
   *layout = (secmpi_typemap){.basic = MPI_DATATYPE_NULL};
   for (int64_t at = 0; at < count; at++)

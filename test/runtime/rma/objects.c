@@ -269,6 +269,25 @@ static void attributes(void) {
   CHECK(strcmp(deleted, "abddc") == 0);
 }
 
+void mpi_win_set_attr_(MPI_Fint *win, MPI_Fint *keyval, MPI_Aint *value, MPI_Fint *error);
+void mpi_win_get_attr_(MPI_Fint *win, MPI_Fint *keyval, MPI_Aint *value, MPI_Fint *found,
+                       MPI_Fint *error);
+
+// C sees the address of an integer that Fortran set, and Fortran sees a pointer as an integer.
+static void attributes_cross_languages(void) {
+  struct window w = window_open(CREATED, 1);
+  MPI_Fint win = MPI_Win_c2f(w.win), keyval, found, error;
+  MPI_Aint value = -77;
+  MPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, MPI_WIN_NULL_DELETE_FN, &keyval, NULL);
+  mpi_win_set_attr_(&win, &keyval, &value, &error);
+  CHECK_EQ(*(MPI_Aint *)attribute(w.win, keyval), -77);
+  MPI_Win_set_attr(w.win, keyval, &w);
+  mpi_win_get_attr_(&win, &keyval, &value, &found, &error);
+  CHECK(error == MPI_SUCCESS && found && value == (MPI_Aint)&w);
+  MPI_Win_free_keyval(&keyval);
+  window_close(&w);
+}
+
 static MPI_Win failed_window;
 static int failure;
 
@@ -301,10 +320,15 @@ static void error_handlers(void) {
 }
 
 static const struct test_case cases[] = {
-    TEST_CASE(bad_arguments),    TEST_CASE(bad_windows),
-    TEST_CASE(bounds),           TEST_CASE(dynamic_regions),
-    TEST_CASE(describes_itself), TEST_CASE(attributes),
-    TEST_CASE(error_handlers),   TEST_CASE_ON(2, empty_and_separate_parts),
+    TEST_CASE(bad_arguments),
+    TEST_CASE(bad_windows),
+    TEST_CASE(bounds),
+    TEST_CASE(dynamic_regions),
+    TEST_CASE(describes_itself),
+    TEST_CASE(attributes),
+    TEST_CASE(attributes_cross_languages),
+    TEST_CASE(error_handlers),
+    TEST_CASE_ON(2, empty_and_separate_parts),
 };
 
 int main(int argc, char **argv) {

@@ -1,9 +1,10 @@
 """A bit flipped on the cable reaches a plain program, and ends a sealed job before it does.
 
-Usage: tamper.py ONE-MESSAGE-PROGRAM
+Usage: tamper.py ONE-MESSAGE-PROGRAM ONE-PUT-PROGRAM
 """
 
 import sys
+import tempfile
 from pathlib import Path
 
 import testbed
@@ -22,13 +23,24 @@ CASES = {
 }
 
 
-def send(wrap: bool, size: int, least: int, back: int) -> tuple[int, str]:
-    command = [sys.argv[1], str(size)]
+def relay(wrap: bool, command: list[str], least: int, back: int) -> tuple[int, str]:
     return testbed.run(
         ["--relay", str(RELAY)], testbed.sealed(command) if wrap else command, Path.cwd(),
         {"TEST_FLIP": f"{PORT} {PORT + PORTS} {least} {back}",
          "OMPI_MCA_btl_tcp_port_min_v4": str(PORT), "OMPI_MCA_btl_tcp_port_range_v4": str(PORTS),
          "OMPI_MCA_odls_base_sigkill_timeout": "0"})
+
+
+def send(wrap: bool, size: int, least: int, back: int) -> tuple[int, str]:
+    return relay(wrap, [sys.argv[1], str(size)], least, back)
+
+
+def put(wrap: bool, size: int) -> tuple[set[int], str]:
+    """The byte values in a window of sevens after a changed MPI_Put of ones."""
+    with tempfile.NamedTemporaryFile() as window:
+        Path(window.name).write_bytes(bytes([7]) * size)
+        _, output = relay(wrap, [sys.argv[2], window.name, str(size)], 8000, 4000)
+        return set(Path(window.name).read_bytes()), output
 
 
 def require(holds: bool, what: str, output: str) -> None:
@@ -46,6 +58,11 @@ def main() -> None:
         status, output = send(True, *case)
         require(status != 0 and FAILURE in output and "delivered" not in output,
                 f"secmpi rejects {name}", output)
+    values, output = put(False, 1 << 20)
+    require(bool(values - {1, 7}), "plain MPI writes a changed byte into a window", output)
+    values, output = put(True, 1 << 20)
+    require(FAILURE in output and 7 in values and values <= {1, 7},
+            "secmpi neither writes it nor wipes what was there", output)
 
 
 if __name__ == "__main__":
