@@ -7,6 +7,7 @@ option(SECMPI_BUILD_EXAMPLES "Build the examples" ${SECMPI_IS_TOP_LEVEL})
 option(SECMPI_BUILD_TESTS "Build the tests" ${SECMPI_IS_TOP_LEVEL})
 option(SECMPI_NATIVE_CIPHER "Build the AES-GCM in x86-64 intrinsics, beside OpenSSL's" ON)
 option(SECMPI_WERROR "Treat compiler warnings as errors" OFF)
+option(SECMPI_FUZZ "Link the libFuzzer targets; the preset fuzz sets it" OFF)
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(BuildSettings)

@@ -3,6 +3,7 @@ include(Capture)
 
 add_subdirectory(runtime)
 add_subdirectory(tools)
+add_subdirectory(fuzz)
 if(SECMPI_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()

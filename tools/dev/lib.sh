@@ -114,6 +114,15 @@ build() {
   quietly cmake --build "$build" --parallel "$jobs" --target "${@:-all}"
 }
 
+# build_preset NAME TARGET...: the same for a preset of CMakePresets.json. Points $build at it.
+build_preset() {
+  need "${build_packages[@]}" libclang-rt-19-dev
+  build=$root/build-$1
+  say "building in $build"
+  configure "$build" --preset "$1"
+  quietly cmake --build "$build" --parallel "$jobs" --target "${@:2}"
+}
+
 # use_build [TARGET...]: builds, then puts the result on PATH and gives it a key of its own.
 use_build() {
   build "$@"

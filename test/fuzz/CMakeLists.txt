@@ -1,0 +1,12 @@
+# libFuzzer targets, one for each parser. The preset `fuzz` builds them and `./dev fuzz` runs them.
+# Elsewhere they are only compiled, which keeps them in step with the code.
+foreach(parser records handshake keyfile profile settings baseline)
+  if(SECMPI_FUZZ)
+    add_executable(fuzz_${parser} ${parser}.c)
+    target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${parser} OBJECT ${parser}.c)
+  endif()
+  target_link_libraries(fuzz_${parser} PRIVATE
+    secmpi_checker secmpi_base secmpi_crypto secmpi_model secmpi_record)
+endforeach()

@@ -1,0 +1,20 @@
+// A record that is accepted encodes back to the same bytes.
+#include "fuzz.h"
+#include "record/format.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  secmpi_reader reader = {data, size, false};
+  secmpi_record record;
+  if (!secmpi_record_read(&reader, &record))
+    return 0;
+  uint8_t again[SECMPI_HEAD_BYTES + SECMPI_CONTROL_MAX];
+  size_t length = SECMPI_HEAD_BYTES;
+  secmpi_record_write_head(&record, again);
+  if (secmpi_record_is_message(record.kind))
+    REQUIRE(reader.left <= record.length && record.length <= SECMPI_EAGER_MAX);
+  else
+    length += secmpi_record_write_body(&record, again + length);
+  REQUIRE(length + reader.left == size && memcmp(again, data, length) == 0);
+  REQUIRE(record.chunk <= SECMPI_CHUNK_MAX);
+  return 0;
+}
