@@ -13,9 +13,12 @@
 enum { REPORT_GRACE_SECONDS = 10 };
 
 static uint64_t began;
+static pid_t rank_process;
 
 static void abort_job(void) {
-  PMPI_Abort(MPI_COMM_WORLD, 1);
+  /* In a forked child the MPI library has lost its threads, and would hang. */
+  if (getpid() == rank_process)
+    PMPI_Abort(MPI_COMM_WORLD, 1);
 }
 
 void secmpi_startup_check_time(void) {
@@ -55,6 +58,7 @@ secmpi_result secmpi_startup_begin(void) {
   int *tag_limit;
   began = secmpi_clock_ns();
   secmpi_job.starting = true;
+  rank_process = getpid();
   secmpi_log_set_abort_hook(abort_job);
   secmpi_result settings = secmpi_settings_load();
   SECMPI_NATIVE(PMPI_Comm_rank(MPI_COMM_WORLD, &secmpi_job.rank));

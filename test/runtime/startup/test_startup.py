@@ -86,7 +86,7 @@ class StartUp(unittest.TestCase):
         self.assertEqual(job.stderr.count("SECMPI_SCOPE"), 1, job.stderr)
 
     def test_bad_profile(self):
-        for cause, content in (("profile", b"\x7fELF\0"), ("profile.*bytes", b"#\n" * 100000)):
+        for cause, content in (("profile", b"\x7fELF\0"), ("larger than", b"#\n" * 100000)):
             with self.subTest(cause):
                 self.assert_stops(cause, ranks(3, SECMPI_PROFILE=self.file("costs", content)))
 
