@@ -1,26 +1,36 @@
 #include "model/profile.h"
 
+/* So that the figures read as they do in a profile's text. */
+#define MB_S(rate) (1e3 / (rate))
+
 const secmpi_profile *secmpi_profile_builtin(void) {
   static const secmpi_profile profile = {
-      .seal = {60, 0.16},
-      .open = {60, 0.16},
-      .copy_per_byte = 0.04,
+      .seal = {40, MB_S(6500)},
+      .open = {40, MB_S(6500)},
+      .copy_per_byte = MB_S(25000),
       .workers = 3,
       .worker_speed = 0.9,
       .handoff = 400,
       .wake = 15000,
-      .links[SECMPI_LINK_LOCAL] = {.latency = 200,
-                                   .eager_limit = 4040,
-                                   .handshake = 500,
-                                   .eager = {.send = {150, 0.08}, .receive = {150, 0.08}},
-                                   .rendezvous = {.send = {400, 0}, .receive = {1500, 0.12}}},
-      .links[SECMPI_LINK_REMOTE] = {.latency = 3000,
-                                    .per_byte = 0.32,
-                                    .eager_limit = 65480,
-                                    .handshake = 20000,
-                                    .eager = {.send = {4000, 0.12}, .receive = {2000, 0.12}},
-                                    .rendezvous = {.send = {15000, 0.15},
-                                                   .receive = {12000, 0.12}}},
+      .links[SECMPI_LINK_LOCAL] =
+          {
+              .latency = 150,
+              .eager_limit = 4040,
+              .handshake = 500,
+              .eager = {.send = {250, MB_S(5000)}, .receive = {300, MB_S(3300)}},
+              .rendezvous = {.send = {600, MB_S(20000)}, .receive = {2500, MB_S(5000)}},
+          },
+      /* Assuming a burst that a link lacks costs little: medium messages are cut a bit coarsely. */
+      .links[SECMPI_LINK_REMOTE] =
+          {
+              .latency = 3000,
+              .per_byte = MB_S(3125),
+              .burst = 128 << 10,
+              .eager_limit = 65480,
+              .handshake = 20000,
+              .eager = {.send = {5000, MB_S(6500)}, .receive = {2500, MB_S(6500)}},
+              .rendezvous = {.send = {20000, MB_S(5000)}, .receive = {15000, MB_S(6500)}},
+          },
   };
   return &profile;
 }

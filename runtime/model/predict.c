@@ -115,7 +115,7 @@ secmpi_prediction secmpi_model_predict(const secmpi_profile *profile, secmpi_tra
   double busy = busy_time(&full.sender, chunks, opened) + busy_time(&full.receiver, chunks, opened);
   if (tail > 0) {
     chunk_costs last = costs_of(profile, transfer, plan, tail);
-    crossed = fmax(sent + last.sender.period + wire_time(link, transfer, last.bytes),
+    crossed = fmax(fmax(sent + last.sender.period, crossed) + wire_time(link, transfer, last.bytes),
                    first_sent + wire_time(link, transfer, (chunks * full.bytes) + last.bytes));
     opened = fmax(crossed + last.wait + last.receiver.transport + last.receiver.cipher,
                   opened + last.receiver.period);

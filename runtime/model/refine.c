@@ -1,6 +1,6 @@
 /* Every observation errs on the slow side, so only the fastest recent one is believed. If the
- * processors explain it, their costs are scaled to fit. If it is much slower, the wire is taken to
- * be the limit and its rate is fitted. */
+ * processors explain it, the transport's costs are scaled to fit. If it is much slower, the wire is
+ * taken to be the limit and its rate is fitted. */
 #include "model/refine.h"
 
 #include "base/memory.h"
@@ -12,87 +12,112 @@ enum { RUN = 32, BYTES_MIN = 256 << 10, BISECTIONS = 16 };
 static const double tolerance = 1.1;
 static const double wire_bound_above = 1.4;
 /* A program that is always late looks like a slow transport. It may not move the costs further. */
-static const double scale_max = 2;
+static const double doublings_max = 1;
+
+/* A link's costs on trial against one observation. */
+typedef struct {
+  secmpi_profile profile;
+  const secmpi_link_costs *start;
+  const secmpi_observation *seen;
+  double per_byte;
+  double doublings[2];
+} fitting;
 
 static double pace(const secmpi_observation *seen) {
   return seen->time > 0 ? seen->time / ((double)seen->transfer.bytes * seen->transfer.transfers)
                         : INFINITY;
 }
 
-static double predicted(const secmpi_profile *profile, const secmpi_observation *seen) {
-  return secmpi_model_predict(profile, seen->transfer, seen->plan).time;
-}
-
-static void set_wire(secmpi_link_costs *link, const secmpi_link_costs *start, double per_byte) {
-  (void)start;
-  link->per_byte = per_byte;
-}
-
-static secmpi_transport_costs scaled(secmpi_transport_costs costs, double scale) {
+static secmpi_transport_costs scaled(secmpi_transport_costs costs, double doublings) {
+  double scale = exp2(doublings);
   return (secmpi_transport_costs){{costs.send.fixed * scale, costs.send.per_byte * scale},
                                   {costs.receive.fixed * scale, costs.receive.per_byte * scale}};
 }
 
-static void set_scale(secmpi_link_costs *link, const secmpi_link_costs *start, double scale) {
-  link->eager = scaled(start->eager, scale);
-  link->rendezvous = scaled(start->rendezvous, scale);
+/* Also brings the fitting's profile up to date. */
+static double predicted(fitting *fit) {
+  secmpi_link_costs *link = &fit->profile.links[fit->seen->transfer.link];
+  link->per_byte = fit->per_byte;
+  link->eager = scaled(fit->start->eager, fit->doublings[0]);
+  link->rendezvous = scaled(fit->start->rendezvous, fit->doublings[1]);
+  return secmpi_model_predict(&fit->profile, fit->seen->transfer, fit->seen->plan).time;
 }
 
-typedef void setter(secmpi_link_costs *link, const secmpi_link_costs *start, double value);
-
-static void bisect(secmpi_profile *profile, const secmpi_link_costs *start,
-                   const secmpi_observation *seen, setter *set, double low, double high) {
+static void bisect(fitting *fit, double *unknown, double low, double high) {
   for (int i = 0; i < BISECTIONS; i++) {
-    double middle = (low + high) / 2;
-    set(&profile->links[seen->transfer.link], start, middle);
-    *(predicted(profile, seen) < seen->time ? &low : &high) = middle;
+    *unknown = (low + high) / 2;
+    *(predicted(fit) < fit->seen->time ? &low : &high) = *unknown;
   }
 }
 
-static void fit(secmpi_profile *profile, const secmpi_link_costs *start,
-                const secmpi_observation *seen) {
-  secmpi_link_costs *link = &profile->links[seen->transfer.link];
-  *link = *start;
-  link->per_byte = 0;
-  if (seen->transfer.link == SECMPI_LINK_REMOTE &&
-      seen->time > wire_bound_above * predicted(profile, seen)) {
-    bisect(profile, start, seen, set_wire, 0, 2 * pace(seen));
-    return;
-  }
-  /* The wire was not the limit, so its rate is unknown. Assuming room to spare lets the next plan
-   * try more threads, and the next observation show whether there was. */
-  link->per_byte = fmin(start->per_byte, pace(seen) / 2);
-  bisect(profile, start, seen, set_scale, 1 / scale_max, scale_max);
+static bool is_wire_bound(fitting fit, bool rendezvous) {
+  fit.per_byte = 0;
+  fit.doublings[rendezvous] = 0;
+  return fit.seen->transfer.link == SECMPI_LINK_REMOTE &&
+         fit.seen->time > wire_bound_above * predicted(&fit);
 }
 
-static bool differ(double a, double b) {
-  return a > b * tolerance || b > a * tolerance;
+static void explain(fitting *fit, bool rendezvous) {
+  double *own = &fit->doublings[rendezvous];
+  double *other = &fit->doublings[!rendezvous];
+  double before = *own;
+  if (is_wire_bound(*fit, rendezvous)) {
+    *own = 0;
+    bisect(fit, &fit->per_byte, 0, 4 * pace(fit->seen));
+  } else {
+    /* The wire was not the limit, so its rate is unknown. Assuming room to spare lets the next plan
+     * try more threads, and the next observation show whether there was. */
+    if (predicted(fit) > fit->seen->time)
+      fit->per_byte = fmin(fit->per_byte, pace(fit->seen) / 2);
+    bisect(fit, own, -doublings_max, doublings_max);
+  }
+  /* Bad news stays with the protocol that was used, so that the other gets its turn. Good news is
+   * shared, so that neither stays shunned for a slow spell that has passed. */
+  *other = fmax(-doublings_max, *other + fmin(0, *own - before));
+}
+
+/* True when it is time to act on `fastest`: often at first, but never on the first observation
+ * alone, which pays for page faults. */
+static bool record(secmpi_series *series, secmpi_observation seen, secmpi_observation *fastest) {
+  secmpi_observation *runs = series->fastest;
+  if (pace(&seen) < pace(&runs[0]))
+    runs[0] = seen;
+  uint64_t count = ++series->seen;
+  if (count < RUN ? count < 2 || (count & (count - 1)) : count % RUN)
+    return false;
+  *fastest = runs[pace(&runs[1]) < pace(&runs[0])];
+  if (count >= RUN) {
+    runs[1] = runs[0];
+    runs[0].time = 0;
+  }
+  return true;
 }
 
 bool secmpi_refine(secmpi_refiner *refiner, secmpi_profile *profile, secmpi_observation seen) {
-  if (seen.transfer.bytes < BYTES_MIN || seen.time <= 0)
+  uint64_t bytes = seen.transfer.bytes;
+  if (bytes < BYTES_MIN || seen.time <= 0)
     return false;
   seen.transfer.transfers = SECMPI_MAX(seen.transfer.transfers, 1);
-  secmpi_observation *fastest = refiner->fastest;
-  if (pace(&seen) < pace(&fastest[0]))
-    fastest[0] = seen;
-  /* Early and often at first, but never on the first alone, which pays for page faults. */
-  uint64_t count = ++refiner->seen;
-  if (count < RUN ? count < 2 || (count & (count - 1)) : count % RUN)
+  bool rendezvous = seen.plan.chunk + (double)SECMPI_CHUNK_OVERHEAD > refiner->start.eager_limit;
+  unsigned size = (unsigned)(bytes >= 1 << 20) + (unsigned)(bytes >= 4 << 20);
+  secmpi_observation fastest;
+  if (!record(&refiner->series[rendezvous][size], seen, &fastest))
     return false;
-  secmpi_observation best = fastest[pace(&fastest[1]) < pace(&fastest[0])];
-  if (count >= RUN) {
-    fastest[1] = fastest[0];
-    fastest[0].time = 0;
-  }
-  double before = predicted(profile, &best);
-  if (!differ(before, best.time))
+
+  fitting fit = {*profile,
+                 &refiner->start,
+                 &fastest,
+                 profile->links[seen.transfer.link].per_byte,
+                 {refiner->doublings[0], refiner->doublings[1]}};
+  double before = predicted(&fit);
+  if (before < fastest.time * tolerance && fastest.time < before * tolerance)
     return false;
-  secmpi_profile fitted = *profile;
-  fit(&fitted, &refiner->start, &best);
+  explain(&fit, rendezvous);
   /* A fit that is stuck at its bound must not empty the plan table again and again. */
-  if (fabs(predicted(&fitted, &best) - before) < before / 100)
+  if (fabs(predicted(&fit) - before) < before / 100)
     return false;
-  *profile = fitted;
+  *profile = fit.profile;
+  refiner->doublings[0] = fit.doublings[0];
+  refiner->doublings[1] = fit.doublings[1];
   return true;
 }

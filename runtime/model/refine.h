@@ -10,11 +10,17 @@ typedef struct {
   double time; /* an upper bound: either rank may have been busy outside MPI */
 } secmpi_observation;
 
+/* Observations that can be compared: of like size, and on one side of the eager limit. */
+typedef struct {
+  uint64_t seen;
+  secmpi_observation fastest[2]; /* of the present run of observations, and of the one before */
+} secmpi_series;
+
 /* One for each link. Zero it, and set `start` to the link's costs. */
 typedef struct {
   secmpi_link_costs start;
-  uint64_t seen;
-  secmpi_observation fastest[2]; /* of the present run of observations, and of the one before */
+  double doublings[2];        /* of the eager and the rendezvous costs, since the start */
+  secmpi_series series[2][3]; /* from 256 KiB, from 1 MiB and from 4 MiB */
 } secmpi_refiner;
 
 /* True if it changed the profile. */

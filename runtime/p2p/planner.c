@@ -55,7 +55,9 @@ secmpi_plan secmpi_planner_choose(secmpi_link link, uint64_t bytes, unsigned tra
 void secmpi_planner_observe(secmpi_link link, uint64_t bytes, secmpi_plan plan, unsigned transfers,
                             uint64_t nanoseconds) {
   secmpi_observation seen = {{link, bytes, transfers}, plan, (double)nanoseconds};
-  if (planner.has_profile && secmpi_refine(&planner.refiners[link], &planner.profile, seen)) {
+  bool has_choice = !planner.fixed.chunk || !planner.fixed.threads;
+  if (planner.has_profile && has_choice &&
+      secmpi_refine(&planner.refiners[link], &planner.profile, seen)) {
     memset(planner.table.plans[link], 0, sizeof planner.table.plans[link]);
     planner.changes[link]++;
   }
