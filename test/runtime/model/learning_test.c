@@ -1,0 +1,123 @@
+/* A made-up machine plays the world, and the model must find it from times alone. */
+#include "bench/fit.h"
+#include "machines.h"
+
+#include <stdlib.h>
+
+typedef struct {
+  secmpi_profile belief;
+  secmpi_refiner refiner;
+  unsigned changes;
+  unsigned short seed[3];
+} job;
+
+static job job_believing(secmpi_profile belief, secmpi_link link) {
+  return (job){.belief = belief, .refiner.start = belief.links[link]};
+}
+
+/* A part `late` of the transfers finds a rank busy for up to 50 times the transfer's length. */
+static void run(job *self, const secmpi_profile *world, secmpi_transfer transfer, int count,
+                double late) {
+  for (int i = 0; i < count; i++) {
+    secmpi_plan plan = best(&self->belief, transfer);
+    double time = time_of(world, transfer, plan);
+    time *= erand48(self->seed) < late ? 2 + (48 * erand48(self->seed)) : 1;
+    self->changes +=
+        secmpi_refine(&self->refiner, &self->belief, (secmpi_observation){transfer, plan, time});
+  }
+}
+
+static double loss(const job *self, const secmpi_profile *world, secmpi_transfer transfer) {
+  return time_of(world, transfer, best(&self->belief, transfer)) /
+         time_of(world, transfer, best(world, transfer));
+}
+
+UNIT_TEST(finds_a_slow_link_among_late_transfers_and_follows_its_changes) {
+  job self = job_believing(tcp_machine(25, 0), SECMPI_LINK_REMOTE);
+  static const double rates[] = {1, 10, 2};
+  for (int i = 0; i < 3; i++) {
+    secmpi_profile world = tcp_machine(rates[i], 0);
+    run(&self, &world, remote(4 * M), 100, 0.7);
+    assert_near(8 / self.belief.links[SECMPI_LINK_REMOTE].per_byte, rates[i], 0.02);
+  }
+}
+
+UNIT_TEST(a_link_faster_than_believed_gets_more_threads) {
+  secmpi_profile world = rdma_machine(200, 15);
+  job self = job_believing(rdma_machine(10, 15), SECMPI_LINK_REMOTE);
+  assert_true(loss(&self, &world, remote(16 * M)) > 2);
+  run(&self, &world, remote(16 * M), 100, 0);
+  assert_near(loss(&self, &world, remote(16 * M)), 1, 0.1);
+}
+
+UNIT_TEST(leaves_a_protocol_that_is_slower_than_believed) {
+  secmpi_transfer transfer = {SECMPI_LINK_LOCAL, 256 * K, 1};
+  secmpi_profile world = tcp_machine(10, 0);
+  world.links[SECMPI_LINK_LOCAL].eager = (secmpi_transport_costs){{100, 0.1}, {100, 0.1}};
+  job self = job_believing(world, SECMPI_LINK_LOCAL);
+  world.links[SECMPI_LINK_LOCAL].eager.receive.fixed = 1500;
+  assert_true(loss(&self, &world, transfer) > 1.3);
+  run(&self, &world, transfer, 8, 0);
+  assert_near(loss(&self, &world, transfer), 1, 0.01);
+}
+
+UNIT_TEST(a_right_belief_is_left_alone) {
+  secmpi_profile world = tcp_machine(10, 1);
+  job self = job_believing(world, SECMPI_LINK_REMOTE);
+  run(&self, &world, remote(M), 2, 0);
+  run(&self, &world, remote(M), 1000, 0.5);
+  assert_int_equal(self.changes, 0);
+}
+
+UNIT_TEST(a_program_that_is_always_late_does_little_harm) {
+  secmpi_profile world = tcp_machine(100, 0);
+  for (secmpi_link link = 0; link < SECMPI_LINK_KINDS; link++) {
+    job self = job_believing(world, link);
+    secmpi_transfer transfer = {link, 4 * M, 1};
+    run(&self, &world, transfer, 1000, 1);
+    assert_true(self.changes > 0);
+    assert_near(loss(&self, &world, transfer), 1, 0.1);
+  }
+}
+
+static void check_calibration(secmpi_profile world) {
+  secmpi_observation seen[64];
+  size_t count = 0;
+  for (uint64_t bytes = 6; bytes < 8 * M; bytes *= bytes < 6 * K ? 32 : 4)
+    for (uint32_t chunk = 7 * K; chunk < 2 * M && chunk < 3 * bytes + (8 * K); chunk *= 3)
+      seen[count++] = (secmpi_observation){
+          remote(bytes), {chunk, 1}, time_of(&world, remote(bytes), (secmpi_plan){chunk, 1})};
+  seen[count / 2].time *= 5;
+  secmpi_profile fitted = world;
+  secmpi_link_costs *link = &fitted.links[SECMPI_LINK_REMOTE];
+  *link = secmpi_profile_builtin()->links[SECMPI_LINK_REMOTE];
+  link->eager_limit = world.links[SECMPI_LINK_REMOTE].eager_limit;
+  bench_fit_link(&fitted, seen, count);
+  for (uint64_t bytes = 64 * K; bytes <= 16 * M; bytes *= 4) {
+    secmpi_transfer transfer = remote(bytes);
+    secmpi_plan plan = best(&fitted, transfer);
+    assert_near(time_of(&fitted, transfer, plan), time_of(&world, transfer, plan), 0.1);
+    assert_near(time_of(&world, transfer, plan), time_of(&world, transfer, best(&world, transfer)),
+                0.05);
+  }
+}
+
+UNIT_TEST(calibration_finds_a_machine_despite_one_disturbed_time) {
+  secmpi_profile shaped = tcp_machine(10, 0);
+  shaped.links[SECMPI_LINK_REMOTE].burst = 128 * K;
+  check_calibration(shaped);
+  check_calibration(tcp_machine(1, 0));
+  check_calibration(tcp_machine(400, 0));
+  check_calibration(rdma_machine(100, 0));
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(finds_a_slow_link_among_late_transfers_and_follows_its_changes),
+      cmocka_unit_test(a_link_faster_than_believed_gets_more_threads),
+      cmocka_unit_test(leaves_a_protocol_that_is_slower_than_believed),
+      cmocka_unit_test(a_right_belief_is_left_alone),
+      cmocka_unit_test(a_program_that_is_always_late_does_little_harm),
+      cmocka_unit_test(calibration_finds_a_machine_despite_one_disturbed_time)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
