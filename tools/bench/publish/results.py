@@ -1,0 +1,124 @@
+"""The JSON files that ./dev bench collects. Each is named LINK.ANYTHING.json."""
+
+import json
+import statistics
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+KIB = 1 << 10
+MIB = 1 << 20
+LINKS = {"shm": "Shared memory", "tcp": "Unshaped TCP", "10gbit": "10 Gbit/s", "1gbit": "1 Gbit/s"}
+
+# What stands for each case where there is room for one figure: case, size, label, title.
+OPERATIONS = [
+    ("bandwidth", 8, "", "Window of 8 B messages"),
+    ("bandwidth", 64 * KIB, "", "Window of 64 KiB messages"),
+    ("bandwidth", 4 * MIB, "", "Window of 4 MiB messages"),
+    ("pairs", 4 * MIB, "", "Two pairs, 4 MiB"),
+    ("bidirectional", 64 * KIB, "", "Both directions, 64 KiB"),
+    ("bidirectional", 4 * MIB, "", "Both directions, 4 MiB"),
+    ("allreduce", 8, "", "Allreduce, 8 B"),
+    ("allreduce", MIB, "", "Allreduce, 1 MiB"),
+    ("bcast", MIB, "", "Bcast, 1 MiB"),
+    ("allgather", MIB, "", "Allgather, 1 MiB"),
+    ("alltoall", MIB, "", "Alltoall, 1 MiB"),
+    ("put", 4 * MIB, "", "Put between fences, 4 MiB"),
+    ("stencil", 2 * MIB, "20% load", "Stencil halos, 20% load"),
+    ("stencil", 2 * MIB, "60% load", "Stencil halos, 60% load"),
+    ("stencil", 2 * MIB, "80% load", "Stencil halos, 80% load"),
+]
+
+
+class Spread(NamedTuple):
+    low: float
+    median: float
+    high: float
+
+
+def spread(values: list[float]) -> Spread:
+    if len(values) == 1:
+        return Spread(values[0], values[0], values[0])
+    return Spread(*statistics.quantiles(values, n=4, method="inclusive"))
+
+
+def size_text(size: int) -> str:
+    for unit, name in (MIB, "MiB"), (KIB, "KiB"):
+        if size % unit == 0:
+            return f"{size // unit} {name}"
+    return f"{size:,} B"
+
+
+@dataclass
+class Trial:
+    link: str
+    case: str
+    size: int
+    label: str
+    variants: dict[str, Any]
+
+    def time(self, variant: str) -> float:
+        return float(self.variants[variant]["time_ns"]["median"])
+
+    def rounds(self, *variants: str) -> list[tuple[float, ...]]:
+        return list(zip(*(self.variants[name]["samples_ns"] for name in variants)))
+
+    def ratio(self, over: str, under: str) -> Spread:
+        return spread([a / b for a, b in self.rounds(over, under)])
+
+    def best_fixed(self) -> str:
+        return min((name for name in self.variants if name != "auto"), key=self.time)
+
+    def error(self, variant: str) -> float:
+        return float(self.variants[variant]["predicted_ns"]) / self.time(variant) - 1
+
+
+@dataclass
+class Results:
+    trials: dict[tuple[str, str, int, str], Trial] = field(default_factory=dict)
+    init_times: list[float] = field(default_factory=list)
+    setting: str = ""
+
+    def select(self, case: str, link: str | None = None, label: str | None = None) -> list[Trial]:
+        return sorted((trial for trial in self.trials.values()
+                       if trial.case == case and link in (None, trial.link)
+                       and label in (None, trial.label)), key=lambda trial: trial.size)
+
+    def find(self, case: str, link: str | None, size: int, label: str = "") -> Trial | None:
+        return next((one for one in self.select(case, link, label) if one.size == size), None)
+
+    def links(self, *cases: str) -> list[str]:
+        return [link for link in LINKS if any(self.select(case, link) for case in cases)]
+
+
+def add(results: Results, link: str, document: Any) -> None:
+    if (document["format"], document["version"]) != ("secmpi-bench", 1):
+        raise ValueError("another format or version")
+    results.setting = f"secmpi {document['secmpi']}, {document['mpi']}, " \
+                      f"OpenSSL {document['openssl']}"
+    if document["ranks"] == 4 and not document["results"]:
+        results.init_times.append(document["init_added_ns"])
+    for row in document["results"]:
+        label = row["label"]
+        if row["case"] == "sweep":
+            label = "calibrated" if document["calibrated"] else "uncalibrated"
+        variants = {variant["name"]: variant for variant in row["variants"]}
+        trial = Trial(link, row["case"], row["bytes"], label, variants)
+        results.trials[link, trial.case, trial.size, label] = trial
+
+
+def load(folder: Path) -> Results:
+    """Where two files hold the same trial, the newer counts."""
+    results = Results()
+    paths = [path for link in LINKS for path in folder.glob(f"{link}.*.json")]
+    if not paths:
+        raise SystemExit(f"dev: there are no results in {folder}; run ./dev bench")
+    for path in sorted(paths, key=lambda path: path.stat().st_mtime):
+        try:
+            add(results, path.name.split(".")[0], json.loads(path.read_text()))
+        except (ValueError, KeyError, TypeError) as error:
+            raise SystemExit(f"dev: {path} is not a result of secmpi bench: {error}") from error
+    machine = folder / "machine.txt"
+    if machine.exists():
+        results.setting += f"; {machine.read_text().strip()}"
+    return results

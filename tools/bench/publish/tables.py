@@ -1,0 +1,85 @@
+"""The results as Markdown."""
+
+import targets
+from results import LINKS, OPERATIONS, Results, Spread, Trial, size_text
+
+
+def table(title: str, heading: list[str], rows: list[list[str]]) -> str:
+    lines = [heading, ["---"] * len(heading), *rows]
+    body = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return f"### {title}\n\n{body}\n" if rows else ""
+
+
+def time_text(nanoseconds: float) -> str:
+    for unit, name in (1, "ns"), (1e3, "µs"), (1e6, "ms"), (1e9, "s"):
+        if nanoseconds < 999.5 * unit:
+            break
+    return f"{nanoseconds / unit:#.3g}".rstrip(".") + f" {name}"
+
+
+def ratio_text(ratio: Spread) -> str:
+    return f"{ratio.median:.2f} ({ratio.low:.2f}–{ratio.high:.2f})"
+
+
+def pingpong(results: Results, link: str) -> str:
+    return table(f"Ping-pong: {LINKS[link]}",
+                 ["Size", "Plain", "secmpi", "secmpi / plain", "Naive / plain"],
+                 [[size_text(trial.size), time_text(trial.time("plain")),
+                   time_text(trial.time("secmpi")), ratio_text(trial.ratio("secmpi", "plain")),
+                   ratio_text(trial.ratio("naive", "plain"))]
+                  for trial in results.select("pingpong", link)])
+
+
+def both_ratios(trial: Trial | None) -> str:
+    if not trial:
+        return ""
+    return f"**{trial.ratio('secmpi', 'plain').median:.2f}** / " \
+           f"{trial.ratio('naive', 'plain').median:.2f}"
+
+
+def operations(results: Results) -> str:
+    links = results.links(*(case for case, _, _, _ in OPERATIONS))
+    rows = [[title, *(both_ratios(results.find(case, link, size, label)) for link in links)]
+            for case, size, label, title in OPERATIONS]
+    return table("Other operations: time of **secmpi** / naive, where plain is 1",
+                 ["", *(LINKS[link] for link in links)], [row for row in rows if any(row[1:])])
+
+
+def sweep_row(trial: Trial) -> list[str]:
+    chosen = trial.variants["auto"]
+    best = trial.best_fixed()
+    return [LINKS[trial.link], size_text(trial.size),
+            f"{size_text(chosen['chunk'])} x {chosen['threads']}", time_text(trial.time("auto")),
+            f"{trial.error('auto'):+.0%}", best, ratio_text(trial.ratio("auto", best))]
+
+
+def sweeps(results: Results, label: str) -> str:
+    return table(f"The model, {label}",
+                 ["Link", "Size", "Plan (chunk x threads)", "Time", "Prediction's error",
+                  "Best fixed plan", "Model's / best"],
+                 [sweep_row(trial) for link in LINKS
+                  for trial in results.select("sweep", link, label)])
+
+
+def two_variants(title: str, trials: list[Trial], first: str, second: str) -> str:
+    return table(title, ["", first, second, f"{second} / {first}"],
+                 [[f"{size_text(trial.size)}, {trial.label}".rstrip(", "),
+                   time_text(trial.time(first)), time_text(trial.time(second)),
+                   ratio_text(trial.ratio(second, first))] for trial in trials])
+
+
+def markdown(results: Results) -> str:
+    parts = [
+        f"{results.setting}.\nTimes are medians. A ratio is the median of the rounds' ratios, "
+        "with their quartiles.\n",
+        table("Targets", ["Case", "Target", "Measured", "Met"], targets.rows(results)),
+        *(pingpong(results, link) for link in LINKS),
+        operations(results),
+        sweeps(results, "uncalibrated"),
+        sweeps(results, "calibrated"),
+        two_variants("Cipher", results.select("cipher"), "secmpi", "openssl"),
+        two_variants("Pool", results.select("pool"), "2 threads", "1 thread"),
+        two_variants("Time per message, by pending requests", results.select("pending"),
+                     "10,000", "100,000"),
+    ]
+    return "\n".join(part for part in parts if part)

@@ -1,0 +1,90 @@
+"""The project's speed targets, each beside the figure that was measured."""
+
+import statistics
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from results import KIB, LINKS, MIB, Results, Trial, size_text, spread
+
+
+@dataclass
+class Target:
+    what: str
+    bound: str  # "at most" or "at least"
+    limit: float
+    unit: str  # a format, such as "{:.2f}x plain"
+    measured: float | None
+
+    def row(self) -> list[str]:
+        wanted = f"{self.bound} {self.unit.format(self.limit)}"
+        if self.measured is None:
+            return [self.what, wanted, "not measured", ""]
+        met = self.measured <= self.limit if self.bound == "at most" \
+            else self.measured >= self.limit
+        return [self.what, wanted, self.unit.format(self.measured), "yes" if met else "**no**"]
+
+
+def ratio(trial: Trial | None, over: str, under: str) -> float | None:
+    return trial.ratio(over, under).median if trial else None
+
+
+def against_plain(results: Results, title: str, case: str, link: str, size: int,
+                  limit: float) -> Target:
+    return Target(f"{title}, {size_text(size)}, {LINKS[link]}", "at most", limit, "{:.2f}x plain",
+                  ratio(results.find(case, link, size), "secmpi", "plain"))
+
+
+def stencil_overhead(trial: Trial | None) -> float | None:
+    """secmpi's added communication time, as a part of what the naive way adds."""
+    if not trial:
+        return None
+    rounds = trial.rounds("plain", "naive", "secmpi")
+    naive = spread([naive - plain for plain, naive, _ in rounds]).median
+    return spread([ours - plain for plain, _, ours in rounds]).median / naive if naive > 0 else None
+
+
+def transfers(results: Results) -> Iterator[Target]:
+    for size, limit in (8, 1.05), (64 * KIB, 1.10), (MIB, 1.03), (4 * MIB, 1.03):
+        yield against_plain(results, "Ping-pong", "pingpong", "10gbit", size, limit)
+    yield against_plain(results, "Ping-pong", "pingpong", "shm", 8, 1.5)
+    for link, limit in ("tcp", 1.8), ("shm", 2.5):
+        yield Target(f"Ping-pong, 4 MiB, {LINKS[link]}", "at least", limit,
+                     "{:.2f}x faster than naive",
+                     ratio(results.find("pingpong", link, 4 * MIB), "naive", "secmpi"))
+    for case in "allreduce", "bcast", "allgather", "alltoall":
+        yield against_plain(results, case.capitalize(), case, "10gbit", MIB, 1.15)
+    yield against_plain(results, "Put between fences", "put", "10gbit", 4 * MIB, 1.10)
+    yield Target("Stencil, 2 MiB halos, 60% load, 10 Gbit/s", "at most", 0.25,
+                 "{:.2f} of naive's overhead",
+                 stencil_overhead(results.find("stencil", "10gbit", 2 * MIB, "60% load")))
+
+
+def one_host(results: Results) -> Iterator[Target]:
+    for title, sizes, limit in ("8 to 64 B", range(8, 65), 5), ("256 KiB", [256 * KIB], 1.7):
+        gains = [trial.ratio("openssl", "secmpi").median
+                 for trial in results.select("cipher") if trial.size in sizes]
+        yield Target(f"Cipher, {title}, worst of seal and open", "at least", limit,
+                     "{:.2f}x OpenSSL's speed", min(gains, default=None))
+    yield Target("Pool, two threads", "at least", 1.6, "{:.2f}x one thread's speed",
+                 ratio(results.find("pool", None, 8 * MIB), "1 thread", "2 threads"))
+    growth = [trial.ratio("100,000", "10,000").median for trial in results.select("pending")]
+    yield Target("Time per message at 100,000 pending, worst order", "at most", 2,
+                 "{:.2f}x that at 10,000", max(growth, default=None))
+    yield Target("Added to `MPI_Init` on 4 ranks", "at most", 30, "{:.1f} ms",
+                 statistics.median(results.init_times) / 1e6 if results.init_times else None)
+
+
+def model(results: Results) -> Iterator[Target]:
+    for label in "uncalibrated", "calibrated":
+        for link, title in LINKS.items():
+            trials = results.select("sweep", link, label)
+            losses = [trial.ratio("auto", trial.best_fixed()).median for trial in trials]
+            errors = [abs(trial.error("auto")) for trial in trials]
+            yield Target(f"Model's plan, worst size, {title}, {label}", "at most", 1.10,
+                         "{:.2f}x the best fixed", max(losses, default=None))
+            yield Target(f"Model's median error, {title}, {label}", "at most", 0.20, "{:.0%}",
+                         statistics.median(errors) if errors else None)
+
+
+def rows(results: Results) -> list[list[str]]:
+    return [target.row() for part in (transfers, one_host, model) for target in part(results)]
