@@ -26,10 +26,9 @@ class Bench(Measuring):
     def test_every_case_runs_and_reports_its_samples(self) -> None:
         cases = set(re.findall(r"^  ([a-z]+)  ", self.call(SECMPI, "bench", "-h").stdout, re.M))
         cases -= {"init", "pending"}
-        cases -= {"put"}  # PUT
         self.assertGreater(len(cases), 10)
-        done = self.job(4, "bench", "--case", ",".join(cases), "--size", "5,150001", "--rounds",
-                        "3", "--json", "out.json", env={"OMPI_MCA_osc": "^ucx"})
+        done = self.job(4, "bench", "--case", ",".join(cases), "--size", "5,150001", "--time",
+                        "0.00001", "--json", "out.json", env={"OMPI_MCA_osc": "^ucx"})
         self.assertIn("Median prediction error", done.stdout)
         document = self.read()
         self.assertEqual({result["case"] for result in document["results"]} | {"pool"}, cases)
@@ -41,20 +40,21 @@ class Bench(Measuring):
                 self.assertAlmostEqual(variant["ratio"]["median"] / ratios[1], 1, places=3)
 
     def test_only_the_secmpi_way_goes_through_secmpi(self) -> None:
-        self.job(2, "bench", "--case", "pingpong", "--size", "16M", "--rounds", "1", "--json",
+        self.job(2, "bench", "--case", "pingpong", "--size", "1M", "--time", "0.00001", "--json",
                  "out.json", env={"SECMPI_REPORT": "report.json"})
-        steps = self.read()["results"][0]["steps"]
-        calls = {call["name"]: call["count"] for call in self.read("report.json")["ranks"][0]["calls"]}
-        warm_ups = 1 + (steps > 1)
-        self.assertEqual(calls["MPI_Send"], steps + warm_ups)
+        result = self.read()["results"][0]
+        first_rank = self.read("report.json")["ranks"][0]
+        calls = {call["name"]: call["count"] for call in first_rank["calls"]}
+        self.assertEqual(result["steps"], 1)
+        self.assertEqual(calls["MPI_Send"], 1 + result["rounds"])
 
     def test_pending_requests(self) -> None:
         self.job(2, "bench", "--case", "pending", "--rounds", "1", "--json", "out.json")
         self.assertEqual(len(self.read()["results"]), 4)
 
     def test_wrong_data_stops_it(self) -> None:
-        self.call(MPICC, "-shared", "-fPIC", "-D_GNU_SOURCE", PROGRAMS / "spoil.c", "-o", "spoil.so")
-        done = self.call(MPIEXEC, "-n", "2", "env", "LD_PRELOAD=./spoil.so",
+        self.call(MPICC, "-shared", "-fPIC", "-D_GNU_SOURCE", PROGRAMS / "spoil.c", "-o", "spoil")
+        done = self.call(MPIEXEC, "-n", "2", "env", "LD_PRELOAD=./spoil",
                          "ASAN_OPTIONS=verify_asan_link_order=0", SECMPI, "bench", "--case",
                          "pingpong", "--size", "1000", status=1)
         self.assertIn("secmpi: pingpong of 1000 B delivered wrong data (plain)", done.stderr)

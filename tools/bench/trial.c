@@ -52,14 +52,23 @@ static double run_batch(const bench_trial *trial, unsigned variant, unsigned ste
   return fmax(time, 1) / steps;
 }
 
+/* The same with what the step leaves uncounted, which takes the user's time all the same. */
+static double whole_step(const bench_trial *trial, unsigned variant, unsigned steps) {
+  uint64_t before = trial->uncounted ? *trial->uncounted : 0;
+  double counted = run_batch(trial, variant, steps);
+  uint64_t uncounted = trial->uncounted ? *trial->uncounted - before : 0;
+  return counted + slowest(trial, (double)uncounted / steps);
+}
+
 /* Also warms every variant up. All get the same number of steps. */
-static unsigned steps_in_batch(const bench_trial *trial) {
+static unsigned steps_in_batch(const bench_trial *trial, bench_effort effort) {
+  double batch = fmin(BATCH_NS, effort.seconds * 1e9 / ROUNDS_MIN / trial->variants);
   double step = INFINITY;
   for (unsigned variant = 0; variant < trial->variants; variant++)
-    step = fmin(step, run_batch(trial, variant, 1));
-  if (step < BATCH_NS / 8.0)
-    step = fmin(step, run_batch(trial, 0, 8));
-  return (unsigned)ceil(BATCH_NS / fmax(step, 100));
+    step = fmin(step, whole_step(trial, variant, 1));
+  if (step < batch / 8)
+    step = fmin(step, whole_step(trial, 0, 8));
+  return (unsigned)ceil(batch / fmax(step, 100));
 }
 
 static json_t *spread_json(bench_spread spread) {
@@ -94,7 +103,7 @@ bench_spread bench_result_ratio(const json_t *result, size_t over, size_t under)
 }
 
 json_t *bench_trial_run(const bench_trial *trial, bench_effort effort) {
-  unsigned steps = steps_in_batch(trial);
+  unsigned steps = steps_in_batch(trial, effort);
   json_t *variants = json_array();
   for (unsigned i = 0; i < trial->variants; i++)
     json_array_append_new(variants,
