@@ -9,14 +9,16 @@ add_custom_command(OUTPUT "${SECMPI_TEST_KEY}"
 add_custom_target(secmpi_test_key ALL DEPENDS "${SECMPI_TEST_KEY}")
 add_dependencies(secmpi_test_key secmpi_command)
 
-# Lets Open MPI start as root and with more ranks than cores. Other MPIs ignore these.
+# Lets Open MPI 4, Open MPI 5 and MPICH start as root and with more ranks than cores, on loopback.
 set(SECMPI_TEST_ENVIRONMENT
   "SECMPI_KEY_FILE=${SECMPI_TEST_KEY}"
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
   OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1
   OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
-  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none
+  HYDRA_IFACE=lo UCX_NET_DEVICES=lo FI_TCP_IFACE=lo
+  MPIR_CVAR_ENABLE_HEAVY_YIELD=1)
 
 # secmpi_unit_test(NAME SOURCES file... [LAYERS base crypto...]): a cmocka program, without MPI.
 function(secmpi_unit_test name)

@@ -97,7 +97,7 @@ int secmpi_api_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request)
   return MPI_SUCCESS;
 }
 
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 int secmpi_api_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm,
                                    MPI_Request *request) {
   secmpi_construction construction;

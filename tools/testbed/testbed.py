@@ -24,9 +24,6 @@ def run(options: Sequence[str], job: Sequence[str], folder: Path,
         environment: Mapping[str, str] = {}) -> tuple[int, str]:
     """The job's exit status and output. Ends the test as skipped if there can be no testbed."""
     launcher = os.environ["TEST_MPIEXEC"]
-    if "OpenRTE" not in subprocess.run([launcher, "--version"], capture_output=True,
-                                       text=True).stdout:
-        skip(f"the testbed drives Open MPI 4, and {launcher} is something else")
     path = f"{Path(launcher).parent}:{os.environ['PATH']}"
     result = subprocess.run(
         ["timeout", str(JOB_SECONDS), TWO_HOSTS, *options, "--", *job], cwd=folder,

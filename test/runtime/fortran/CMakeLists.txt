@@ -29,15 +29,18 @@ foreach(binding mpif module f08)
 
   add_executable(${name}_plain)
   target_link_libraries(${name}_plain PRIVATE ${name}_code)
-  secmpi_capture_test(wire_${name} COMMAND ${name}_plain MPIRUN_ARGS --mca fcoll vulcan)
+  secmpi_capture_test(wire_${name} COMMAND ${name}_plain ENV OMPI_MCA_fcoll=vulcan)
 
   add_executable(${name})
   target_link_libraries(${name} PRIVATE secmpi_runtime ${name}_code)
   secmpi_mpi_test(${name} RANKS 2 COMMAND ${name})
 endforeach()
 
+if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+  set(interfaces "${SECMPI_GENERATED_DIR}/api/fortran.c" ${MPI_Fortran_MODULE_DIR})
+endif()
 list(JOIN MPI_Fortran_LIBRARIES ":" libraries)
 add_test(NAME fortran_names COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/names.py"
-  $<TARGET_FILE:secmpi_runtime> "${libraries}")
+  $<TARGET_FILE:secmpi_runtime> "${libraries}" ${interfaces})
 set_tests_properties(fortran_names PROPERTIES LABELS runtime TIMEOUT 60
   ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/tools/calls")

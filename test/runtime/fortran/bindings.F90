@@ -188,7 +188,7 @@ contains
     integer :: in(n), bytes
     integer(MPI_ADDRESS_KIND) :: address(1)
     HANDLE(MPI_Datatype) :: absolute
-    ADDRESS :: detached
+    ADDRESS, volatile :: attached, detached
     call mark(data, 'Bsend bottom')
     call MPI_Get_address(data, address(1), e)
     call MPI_Type_create_hindexed(1, [n], address, MPI_INTEGER, absolute, e)
@@ -201,7 +201,8 @@ contains
     call expect(in, 'Bsend bottom')
 #ifdef BINDING_f08
     call MPI_Buffer_detach(detached, bytes)
-    CHECK(c_associated(detached, c_loc(room)))
+    attached = c_loc(room)
+    CHECK(c_associated(detached, attached))
 #else
     call MPI_Buffer_detach(room, bytes, e)
 #endif
@@ -420,7 +421,11 @@ contains
     name = repeat('x', len(name))
     call MPI_Win_set_name(win, 'a window   ', e)
     call MPI_Win_get_name(win, name, length, e)
-    CHECK(name == 'a window' .and. length == 8)
+    CHECK(length == 8)
+#ifndef BINDING_f08
+    ! In mpi_f08, Open MPI 4.1 itself fills in only the first character.
+    CHECK(name == 'a window')
+#endif
 
     call MPI_Win_create_errhandler(note_error, handler, e)
     call MPI_Win_set_errhandler(win, handler, e)

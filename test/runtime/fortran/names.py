@@ -1,8 +1,9 @@
 """The runtime takes over every Fortran procedure that is not plain, and needs no Fortran library.
 
-Usage: names.py RUNTIME MPI-LIBRARY[:MPI-LIBRARY...]
+Usage: names.py RUNTIME MPI-LIBRARY[:MPI-LIBRARY...] [GENERATED-SOURCE MODULE-FOLDER...]
 """
 
+import gzip
 import re
 import subprocess
 import sys
@@ -12,6 +13,31 @@ import table
 from generate import library_symbols
 
 SPELLING = re.compile(r"(mpix?_\w+?)(_cptr)?(_f08_large_|_f08_|_f08|_f|_|__)?", re.IGNORECASE)
+SUBROUTINE = re.compile(r"'(mpix?_\w+)' '\w*' '' \d+ \(\(PROCEDURE [^()]* SUBROUTINE[^()]*\) \(\) "
+                        r"\(UNKNOWN [^()]*\(\)\) \d+ 0 \(([\d ]+)\)")
+
+
+def declared_arity(modules: list[Path]) -> dict[str, int]:
+    """By symbol, the number of arguments of each subroutine in gfortran's module files."""
+    text = " ".join(gzip.decompress(module.read_bytes()).decode() for module in modules)
+    return {f"{name}_": len(arguments.split()) for name, arguments in SUBROUTINE.findall(
+        " ".join(text.split()).replace("( ", "(").replace(" )", ")"))}
+
+
+def check_arguments(source: Path, folders: list[str]) -> None:
+    """A missing or extra argument would have an entry write through a stray pointer."""
+    text = source.read_text()
+    entries = {name: len(re.findall(r"\*", parameters))
+               for name, parameters in re.findall(r"static void (\w+)\((.*)\) \{", text)}
+    ours = {symbol: entries[name] for name, symbol in re.findall(r"__typeof__\((\w+)\) (\w+)", text)}
+    modules = [module for folder in folders for module in Path(folder).glob("mpi*.mod")]
+    theirs = declared_arity(modules)
+    shared = ours.keys() & theirs.keys()
+    if not {"mpi_init_", "mpi_waitall_f08_"} <= shared:
+        sys.exit(f"FAILED: cannot read the modules in {folders}")
+    if wrong := sorted(name for name in shared if ours[name] != theirs[name]):
+        sys.exit(f"FAILED: not as many arguments as the modules declare: {' '.join(wrong)}")
+    print(f"all {len(shared)} entries that the modules declare have their arguments")
 
 
 def main() -> None:
@@ -33,6 +59,8 @@ def main() -> None:
     if needed := re.findall(r"NEEDED.*(?:fort|mpifh|usempi).*", needs):
         sys.exit(f"FAILED: C programs would load {needed}")
     print(f"all {len(wanted)} names are taken over")
+    if len(sys.argv) > 3:
+        check_arguments(Path(sys.argv[3]), sys.argv[4:])
 
 
 if __name__ == "__main__":

@@ -8,5 +8,5 @@ secmpi_mpi_test(io_romio RANKS 4 COMMAND io_files ENV OMPI_MCA_io=^ompio)
 
 # Neither aggregates on a local disk unless told to.
 secmpi_capture_test(wire_io_ompio SLOTS 2 COMMAND io_traffic ompio
-  MPIRUN_ARGS --mca io ompio --mca fcoll vulcan --mca io_ompio_num_aggregators 1)
-secmpi_capture_test(wire_io_romio SLOTS 2 COMMAND io_traffic romio MPIRUN_ARGS --mca io ^ompio)
+  ENV OMPI_MCA_io=ompio OMPI_MCA_fcoll=vulcan OMPI_MCA_io_ompio_num_aggregators=1)
+secmpi_capture_test(wire_io_romio SLOTS 2 COMMAND io_traffic romio ENV OMPI_MCA_io=^ompio)

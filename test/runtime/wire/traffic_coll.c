@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 #define PERSISTENT_FORM(name) MPI_##name##_init
 #else
 #include <mpi-ext.h>

@@ -98,7 +98,7 @@ static void exchanges(struct ring *ring) {
                                  TAG, ring->comm, MPI_STATUS_IGNORE));
   finish(ring, &request);
 
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
   begin(ring, "Isendrecv");
   CHECK_MPI(MPI_Isendrecv(ring->out, ring->bytes, MPI_BYTE, ring->next, TAG, ring->in, ring->bytes,
                           MPI_BYTE, ring->previous, TAG, ring->comm, &request));
