@@ -55,6 +55,7 @@ static void finish_part(duplication *dup) {
   if (--dup->unfinished)
     return;
   secmpi_comm_release(dup->everyone);
+  dup->construction.parent->duplicating--;
   dup->construction.child = secmpi_construction_twin(dup->construction.parent, dup->context);
   secmpi_construction_adopt(&dup->construction, dup->made);
   secmpi_request_complete(&dup->request);
@@ -80,6 +81,7 @@ static void follow_duplication(const secmpi_construction *construction, MPI_Comm
   MPI_Request native = *request;
   secmpi_lock();
   *request = secmpi_request_open(&dup->request, &duplication_kind, construction->parent, false);
+  construction->parent->duplicating++;
   dup->everyone = secmpi_construction_everyone(construction->parent);
   if (!dup->everyone->rank)
     dup->context = secmpi_comm_fresh_context();
@@ -90,7 +92,7 @@ static void follow_duplication(const secmpi_construction *construction, MPI_Comm
 
 int secmpi_api_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request) {
   secmpi_construction construction;
-  SECMPI_CHECK(secmpi_construction_begin(&construction, comm, __func__));
+  SECMPI_CHECK(secmpi_construction_begin_alone(&construction, comm, __func__));
   SECMPI_CHECK(secmpi_api_leave(comm, request ? MPI_SUCCESS : MPI_ERR_ARG, __func__));
   SECMPI_CHECK(PMPI_Comm_idup(comm, newcomm, request));
   follow_duplication(&construction, *newcomm, request);
@@ -101,7 +103,7 @@ int secmpi_api_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request)
 int secmpi_api_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm,
                                    MPI_Request *request) {
   secmpi_construction construction;
-  SECMPI_CHECK(secmpi_construction_begin(&construction, comm, __func__));
+  SECMPI_CHECK(secmpi_construction_begin_alone(&construction, comm, __func__));
   SECMPI_CHECK(secmpi_api_leave(comm, request ? MPI_SUCCESS : MPI_ERR_ARG, __func__));
   SECMPI_CHECK(PMPI_Comm_idup_with_info(comm, info, newcomm, request));
   follow_duplication(&construction, *newcomm, request);

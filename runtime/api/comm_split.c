@@ -222,7 +222,7 @@ static int expect_group(secmpi_construction *construction, MPI_Group group, int 
 
 int secmpi_api_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm) {
   secmpi_construction construction;
-  SECMPI_CHECK(secmpi_construction_begin(&construction, comm, __func__));
+  SECMPI_CHECK(secmpi_construction_begin_alone(&construction, comm, __func__));
   bool valid = is_group(group) && tag >= 0 && newcomm;
   int error = valid ? expect_group(&construction, group, tag) : MPI_SUCCESS;
   SECMPI_CHECK(secmpi_api_leave(comm, error, __func__));

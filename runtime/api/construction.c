@@ -4,18 +4,31 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "coll/internal.h"
+#include "p2p/progress.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-int secmpi_construction_begin(secmpi_construction *construction, MPI_Comm parent,
-                              const char *body) {
+int secmpi_construction_begin_alone(secmpi_construction *construction, MPI_Comm parent,
+                                    const char *body) {
   *construction = (secmpi_construction){.body = body};
   secmpi_lock();
   int error = secmpi_check_comm(parent, &construction->parent);
   if (error != MPI_SUCCESS)
     secmpi_api_leave(MPI_COMM_WORLD, error, body);
   return error;
+}
+
+void secmpi_construction_await_duplicates(const secmpi_comm *comm) {
+  while (comm->duplicating)
+    secmpi_progress_turn();
+}
+
+int secmpi_construction_begin(secmpi_construction *construction, MPI_Comm parent,
+                              const char *body) {
+  SECMPI_CHECK(secmpi_construction_begin_alone(construction, parent, body));
+  secmpi_construction_await_duplicates(construction->parent);
+  return MPI_SUCCESS;
 }
 
 secmpi_members *secmpi_construction_native_members(MPI_Comm native, bool remote) {

@@ -23,6 +23,15 @@ typedef struct {
 /* Returns with the lock held, or else with an error that it has raised. */
 int secmpi_construction_begin(secmpi_construction *construction, MPI_Comm parent, const char *body);
 
+/* The same for a constructor that must not wait for all of the parent's ranks. */
+int secmpi_construction_begin_alone(secmpi_construction *construction, MPI_Comm parent,
+                                    const char *body);
+
+/* Call before meeting for a native collective call on `comm`. Open MPI runs each round of an
+ * unfinished MPI_Comm_idup as a collective call on the parent, whenever progress comes to it, so
+ * ranks would order those rounds and the new call's differently, and hang. */
+void secmpi_construction_await_duplicates(const secmpi_comm *comm);
+
 /* Call without the lock. Returns `code`, the native constructor's result. */
 int secmpi_construction_finish(secmpi_construction *construction, int code, const MPI_Comm *made);
 

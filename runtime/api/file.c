@@ -1,6 +1,7 @@
 /* Collective calls on files. The MPI library checks their arguments and raises their errors. */
 #include "api/calls.h"
 #include "api/common.h"
+#include "api/construction.h"
 #include "io/transfer.h"
 
 static secmpi_file *find(MPI_File native) {
@@ -35,6 +36,8 @@ int secmpi_api_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Inf
   int error = comm == MPI_COMM_NULL ? MPI_SUCCESS : secmpi_check_comm(comm, &parent);
   if (error != MPI_SUCCESS)
     return secmpi_api_leave(comm, error, __func__);
+  if (parent)
+    secmpi_construction_await_duplicates(parent);
   /* The native call rejects the other communicators. */
   secmpi_file *opening = parent && !parent->inner ? secmpi_file_new(parent, amode) : NULL;
   secmpi_unlock();

@@ -26,6 +26,7 @@ typedef struct secmpi_comm {
   struct secmpi_comm *inner; /* an intercommunicator's local group; else NULL */
   uint64_t collectives;      /* how many have begun; gives each its tag */
   uint64_t persistent_made;  /* the same for persistent ones, which keep their tags */
+  unsigned duplicating;      /* its MPI_Comm_idup calls that are unfinished */
   bool errors_return;        /* after MPI_Comm_free: whether its handler was MPI_ERRORS_RETURN */
   int references;
 } secmpi_comm;

@@ -105,6 +105,25 @@ static void idup_and_free_never_wait(void) {
   check_works_and_free(copy);
 }
 
+// The ranks reach the blocking constructor with the duplications at different stages.
+static void constructors_overlap_idup(void) {
+  enum { COPIES = 3 };
+  for (int round = 0; round < 4; round++) {
+    MPI_Comm copies[COPIES], other;
+    MPI_Request requests[COPIES];
+    for (int i = 0; i < COPIES; i++)
+      MPI_Comm_idup(MPI_COMM_WORLD, &copies[i], &requests[i]);
+    if (round % 2)
+      MPI_Comm_split(MPI_COMM_WORLD, 0, 0, &other);
+    else
+      MPI_Comm_dup(MPI_COMM_WORLD, &other);
+    check_works_and_free(other);
+    MPI_Waitall(COPIES, requests, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < COPIES; i++)
+      check_works_and_free(copies[i]);
+  }
+}
+
 static void requests_outlive_their_communicator(void) {
   MPI_Comm comm;
   MPI_Request requests[2];
@@ -199,6 +218,7 @@ static const struct test_case cases[] = {
     TEST_CASE(contexts_are_apart),
     TEST_CASE_ON(2, pending_send_advances),
     TEST_CASE_ON(2, idup_and_free_never_wait),
+    TEST_CASE(constructors_overlap_idup),
     TEST_CASE(requests_outlive_their_communicator),
     TEST_CASE(callbacks_communicate),
     TEST_CASE(threads_construct_at_once),
