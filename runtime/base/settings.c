@@ -164,7 +164,7 @@ static char *default_key_file(void) {
 }
 
 secmpi_result secmpi_settings_load(void) {
-  secmpi_settings_values values;
+  secmpi_settings_values values = {0};
   SECMPI_TRY(secmpi_settings_parse((const char *const *)environ, &values));
   /* The paths are copied, because the program may change its environment later. */
   values.key_file = values.key_file ? joined(values.key_file, "") : default_key_file();

@@ -6,7 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool is_blank(char c) {
+/* The bytes of the blank at one end of a text, or 0. Pasted text brings no-break spaces. */
+static size_t blank_at(secmpi_span span, bool end) {
+  if (span.length >= 2 && memcmp(span.start + (end ? span.length - 2 : 0), "\xc2\xa0", 2) == 0)
+    return 2;
+  int c = span.length ? span.start[end ? span.length - 1 : 0] : 0;
   return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
@@ -19,12 +23,10 @@ secmpi_span secmpi_span_of(const char *text) {
 }
 
 secmpi_span secmpi_span_trim(secmpi_span span) {
-  while (span.length && is_blank(*span.start)) {
-    span.start++;
-    span.length--;
-  }
-  while (span.length && is_blank(span.start[span.length - 1]))
-    span.length--;
+  for (size_t blank; (blank = blank_at(span, false)); span.length -= blank)
+    span.start += blank;
+  for (size_t blank; (blank = blank_at(span, true));)
+    span.length -= blank;
   return span;
 }
 

@@ -21,7 +21,7 @@ static unsigned program_threads(void) {
 
 /* The workers that each rank could add if the job had `cpus` hardware threads. */
 static unsigned room(unsigned cpus, const secmpi_tenants *tenants) {
-  unsigned each = cpus / tenants->ranks;
+  unsigned each = cpus / SECMPI_MAX(tenants->ranks, 1);
   return each > tenants->threads_each
              ? SECMPI_MIN(each - tenants->threads_each, tenants->workers_max)
              : 0;

@@ -24,7 +24,7 @@ void bench_traffic_post(bench_traffic *traffic, bench_way way);
 void bench_traffic_wait(bench_traffic *traffic, bench_way way);
 
 /* One round trip of the first block, in blocking calls. Rank 0 begins. */
-void bench_traffic_bounce(void *traffic, unsigned way);
+void bench_traffic_bounce(void *state, unsigned way);
 
 /* A trial of the three ways that lacks only `step` and `operations`. Its state is `traffic`. */
 bench_trial bench_traffic_trial(const char *name, MPI_Comm team, bench_traffic *traffic);

@@ -118,7 +118,8 @@ json_t *bench_trial_run(const bench_trial *trial, bench_effort effort) {
       json_array_append_new(json_object_get(json_array_get(variants, variant), "samples_ns"),
                             json_real(run_batch(trial, variant, steps) / trial->operations));
     }
-  } while (++rounds < effort.rounds &&
+    rounds++;
+  } while (rounds < effort.rounds &&
            (rounds < ROUNDS_MIN ||
             slowest(trial, (double)(secmpi_clock_ns() - start)) < effort.seconds * 1e9));
 

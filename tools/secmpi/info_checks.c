@@ -153,8 +153,11 @@ static bool check_plugin(char *wrapper) {
   outcome compiled =
       attempt(execute, (char *[]){wrapper, "-S", "-o", "-", "-x", "c", "-", NULL}, program);
   if (!compiled.succeeded)
-    return secmpi_info_fail("plugin", "secmpicc cannot compile a call of MPI_Send:\n%.1000s",
-                            compiled.text);
+    return secmpi_info_fail(
+        "plugin",
+        "secmpicc cannot compile a call of MPI_Send. Unless it says what to do below, "
+        "install MPI's headers, and then secmpi again.\n%.1000s",
+        compiled.text);
   if (!strstr(compiled.text, "secmpi_Send"))
     return secmpi_info_fail("plugin", "secmpicc left a call of MPI_Send as it was; install secmpi "
                                       "again, and see that OMPI_CC and MPICH_CC name a real Clang");

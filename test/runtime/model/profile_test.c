@@ -66,6 +66,7 @@ UNIT_TEST(reads_files_as_people_save_them) {
   assert_reads_as_original(with("\n", " \t\n\n"));
   assert_reads_as_original(with("\n", "  # mine\n"));
   assert_reads_as_original(with(" = ", "="));
+  assert_reads_as_original(with(" ", "\xc2\xa0"));
   assert_reads_as_original(with("secmpi-profile", "\xef\xbb\xbf# title\nsecmpi-profile"));
   assert_reads_as_original(with("1250 MB/s", "10 Gbit/s"));
   assert_reads_as_original(with("1250 MB/s", "1.25GB/s"));
@@ -110,7 +111,7 @@ UNIT_TEST(whatever_is_accepted_gives_usable_plans) {
   int accepted = 0;
   for (int i = 0; i < 5000; i++) {
     secmpi_profile profile;
-    memcpy(edited, original, length);
+    memcpy(edited, original, length + 1);
     for (int j = 0; j < 2; j++)
       edited[(size_t)nrand48(seed) % length] = "009. \n#"[nrand48(seed) % 8];
     if (secmpi_profile_parse(edited, length, &profile).error)

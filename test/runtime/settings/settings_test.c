@@ -117,9 +117,8 @@ UNIT_TEST(the_manual_shows_the_table) {
                    "| `%s` | %s | %s | %s |\n%s", row->name, row->accepted, row->fallback,
                    row->help, secmpi_settings_row(i + 1) ? "" : "\n");
   FILE *file = fopen(SETTINGS_PAGE, "r");
-  assert_non_null(file);
-  assert_true(fread(page, 1, sizeof page - 1, file) > 0);
-  (void)fclose(file);
+  assert_true(file && fread(page, 1, sizeof page - 1, file) > 0);
+  assert_true(file && fclose(file) == 0);
   if (!strstr(page, table)) {
     (void)fputs(table, stdout);
     fail_msg("docs/settings.md lacks the table above");
