@@ -16,10 +16,25 @@ static void pack(const secmpi_data *data, void *packed) {
   secmpi_type_pack(data->type, data->at, (int64_t)data->bytes / data->type->size, packed);
 }
 
-static void copy(secmpi_schedule *schedule, const secmpi_data *from, const secmpi_data *to) {
+/* Fewer bytes came than `data` holds. In a temporary the rest is whatever an earlier message left
+ * there, which must not be passed on. */
+__attribute__((cold)) static void clear_rest(const secmpi_schedule *schedule,
+                                             const secmpi_data *data, uint64_t filled) {
+  for (int i = 0; !data->type && i < schedule->step_count; i++) {
+    const secmpi_step *step = &schedule->steps[i];
+    if (step->kind == SECMPI_STEP_OWN &&
+        (uintptr_t)data->at - (uintptr_t)step->to.at < step->to.bytes)
+      memset((uint8_t *)data->at + filled, 0, data->bytes - filled);
+  }
+}
+
+__attribute__((noinline)) static void copy(secmpi_schedule *schedule, const secmpi_data *from,
+                                           const secmpi_data *to) {
   uint64_t bytes = SECMPI_MIN(from->bytes, to->bytes);
   if (bytes < from->bytes)
     schedule->error = MPI_ERR_TRUNCATE;
+  if (bytes < to->bytes)
+    clear_rest(schedule, to, bytes);
   if (!bytes)
     return;
   if (from->type && !to->type && bytes == from->bytes) {
@@ -61,15 +76,6 @@ static inline void start_transfer(secmpi_schedule *schedule, secmpi_transfer *tr
     secmpi_op_send(&transfer->op, envelope, bytes, data->bytes, flags, NULL);
 }
 
-static bool is_temporary(const secmpi_schedule *schedule, const void *at) {
-  for (int i = 0; i < schedule->step_count; i++) {
-    const secmpi_step *step = &schedule->steps[i];
-    if (step->kind == SECMPI_STEP_OWN && (uintptr_t)at - (uintptr_t)step->to.at < step->to.bytes)
-      return true;
-  }
-  return false;
-}
-
 /* The ranks disagree on a size. The collective runs on, so that no peer is left waiting, unless
  * it is a relay: that would go on to report the program's mistake as a forgery. */
 __attribute__((cold)) static void note_mismatch(secmpi_schedule *schedule,
@@ -81,9 +87,8 @@ __attribute__((cold)) static void note_mismatch(secmpi_schedule *schedule,
                  transfer->peer, secmpi_job.rank);
   if (length > data->bytes)
     schedule->error = MPI_ERR_TRUNCATE;
-  else if (!data->type && is_temporary(schedule, data->at))
-    /* What an earlier message left there must not be passed on. */
-    memset((uint8_t *)data->at + length, 0, data->bytes - length);
+  else
+    clear_rest(schedule, data, length);
 }
 
 static inline void finish_transfer(secmpi_schedule *schedule, secmpi_transfer *transfer) {

@@ -30,19 +30,24 @@ void secmpi_operator_stop(void) {
   SECMPI_NATIVE(PMPI_Comm_free(&alone));
 }
 
+/* Apart, or the compiler would load every handle before it compares the first. */
+__attribute__((noinline)) static bool is_rarer_predefined(MPI_Op op) {
+  return op == MPI_LAND || op == MPI_LOR || op == MPI_BAND || op == MPI_BOR || op == MPI_MAXLOC ||
+         op == MPI_MINLOC || op == MPI_PROD || op == MPI_LXOR || op == MPI_BXOR ||
+         op == MPI_REPLACE || op == MPI_NO_OP;
+}
+
 bool secmpi_operator_is_predefined(MPI_Op op) {
-  return op == MPI_SUM || op == MPI_MAX || op == MPI_MIN || op == MPI_LAND || op == MPI_LOR ||
-         op == MPI_BAND || op == MPI_BOR || op == MPI_MAXLOC || op == MPI_MINLOC ||
-         op == MPI_PROD || op == MPI_LXOR || op == MPI_BXOR || op == MPI_REPLACE || op == MPI_NO_OP;
+  return op == MPI_SUM || op == MPI_MAX || op == MPI_MIN || is_rarer_predefined(op);
 }
 
 bool secmpi_operator_accepts(MPI_Op native, const secmpi_type *type) {
-  if (!secmpi_operator_is_predefined(native))
-    return native && native != MPI_OP_NULL;
   uint64_t mixed = ((uintptr_t)native * 31 + (uintptr_t)type->native) * 0x9e3779b97f4a7c15U;
   size_t slot = mixed >> (64 - REMEMBERED_BITS);
   if (accepted[slot].op == native && accepted[slot].type == type->native)
     return true;
+  if (!secmpi_operator_is_predefined(native))
+    return native && native != MPI_OP_NULL;
   char in = 0;
   char out = 0;
   if (PMPI_Allreduce(&in, &out, 0, type->native, native, alone) != MPI_SUCCESS)

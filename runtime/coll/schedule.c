@@ -7,9 +7,13 @@
 #include <limits.h>
 #include <string.h>
 
+/* Most programs have one collective under way at a time. It is free if it has no communicator. */
+static secmpi_schedule resident;
+
 secmpi_schedule *secmpi_schedule_new(secmpi_comm *comm, bool persistent) {
+  secmpi_schedule *schedule =
+      resident.comm || persistent ? secmpi_scratch_alloc(sizeof *schedule) : &resident;
   /* Field by field: clearing the whole would cost more than a short collective's list. */
-  secmpi_schedule *schedule = secmpi_scratch_alloc(sizeof *schedule);
   schedule->rank = comm->rank;
   schedule->size = comm->local->size;
   schedule->remote_size = comm->remote->size;
@@ -43,7 +47,7 @@ static void release(const secmpi_data *data) {
     secmpi_type_release(data->type);
 }
 
-static void release_owned(secmpi_schedule *schedule) {
+__attribute__((noinline)) static void release_owned(secmpi_schedule *schedule) {
   for (int i = 0; i < schedule->step_count; i++) {
     const secmpi_step *step = &schedule->steps[i];
     if (step->kind == SECMPI_STEP_OWN) {
@@ -70,7 +74,9 @@ void secmpi_schedule_free(secmpi_schedule *schedule) {
     secmpi_scratch_free(schedule->transfers,
                         (size_t)schedule->transfer_capacity * sizeof(secmpi_transfer));
   secmpi_comm_release(schedule->comm);
-  secmpi_scratch_free(schedule, sizeof *schedule);
+  schedule->comm = NULL;
+  if (schedule != &resident)
+    secmpi_scratch_free(schedule, sizeof *schedule);
 }
 
 __attribute__((noinline)) static void *grow(void *items, const void *first, int *capacity,
@@ -85,7 +91,7 @@ __attribute__((noinline)) static void *grow(void *items, const void *first, int 
   return larger;
 }
 
-secmpi_step *secmpi_schedule_add(secmpi_schedule *schedule, secmpi_step_kind kind) {
+static inline secmpi_step *add_step(secmpi_schedule *schedule, secmpi_step_kind kind) {
   if (SECMPI_UNLIKELY(schedule->step_count == schedule->step_capacity))
     schedule->steps =
         grow(schedule->steps, schedule->first_steps, &schedule->step_capacity, sizeof(secmpi_step));
@@ -94,8 +100,12 @@ secmpi_step *secmpi_schedule_add(secmpi_schedule *schedule, secmpi_step_kind kin
   return step;
 }
 
-static inline secmpi_ticket add_transfer(secmpi_schedule *schedule, int peer, secmpi_data data,
-                                         bool receives) {
+secmpi_step *secmpi_schedule_add(secmpi_schedule *schedule, secmpi_step_kind kind) {
+  return add_step(schedule, kind);
+}
+
+__attribute__((always_inline)) static inline secmpi_ticket
+add_transfer(secmpi_schedule *schedule, int peer, secmpi_data data, bool receives) {
   if (peer == SECMPI_NOBODY || (!data.bytes && !schedule->sends_empty))
     return SECMPI_NO_TICKET;
   if (SECMPI_UNLIKELY(schedule->transfer_count == schedule->transfer_capacity))
@@ -112,7 +122,7 @@ static inline secmpi_ticket add_transfer(secmpi_schedule *schedule, int peer, se
   transfer->flags = 0;
   transfer->receives = receives;
   transfer->awaited = false;
-  secmpi_schedule_add(schedule, SECMPI_STEP_START)->ticket = ticket;
+  add_step(schedule, SECMPI_STEP_START)->ticket = ticket;
   return ticket;
 }
 
@@ -124,30 +134,35 @@ secmpi_ticket secmpi_schedule_receive(secmpi_schedule *schedule, int peer, secmp
   return add_transfer(schedule, peer, data, true);
 }
 
-void secmpi_schedule_wait(secmpi_schedule *schedule, secmpi_ticket ticket) {
-  if (ticket == SECMPI_NO_TICKET || schedule->transfers[ticket].awaited)
+static inline void add_wait(secmpi_schedule *schedule, secmpi_ticket ticket) {
+  if (schedule->transfers[ticket].awaited)
     return;
   schedule->transfers[ticket].awaited = true;
-  secmpi_schedule_add(schedule, SECMPI_STEP_WAIT)->ticket = ticket;
+  add_step(schedule, SECMPI_STEP_WAIT)->ticket = ticket;
+}
+
+void secmpi_schedule_wait(secmpi_schedule *schedule, secmpi_ticket ticket) {
+  if (ticket != SECMPI_NO_TICKET)
+    add_wait(schedule, ticket);
 }
 
 void secmpi_schedule_wait_all(secmpi_schedule *schedule) {
   while (schedule->first_unawaited < schedule->transfer_count)
-    secmpi_schedule_wait(schedule, schedule->first_unawaited++);
+    add_wait(schedule, schedule->first_unawaited++);
 }
 
 void secmpi_schedule_exchange(secmpi_schedule *schedule, int to, secmpi_data out, int from,
                               secmpi_data in) {
   /* The send goes first: the peer is waiting for it, and nothing is matched before the wait. */
-  secmpi_schedule_send(schedule, to, out);
-  secmpi_schedule_receive(schedule, from, in);
+  add_transfer(schedule, to, out, false);
+  add_transfer(schedule, from, in, true);
   secmpi_schedule_wait_all(schedule);
 }
 
 void secmpi_schedule_copy(secmpi_schedule *schedule, secmpi_data from, secmpi_data to) {
-  if (!from.bytes || (from.at == to.at && from.type == to.type))
+  if ((!from.bytes && !to.bytes) || (from.at == to.at && from.type == to.type))
     return;
-  secmpi_step *step = secmpi_schedule_add(schedule, SECMPI_STEP_COPY);
+  secmpi_step *step = add_step(schedule, SECMPI_STEP_COPY);
   step->from = hold(schedule, from);
   step->to = hold(schedule, to);
 }
@@ -155,7 +170,7 @@ void secmpi_schedule_copy(secmpi_schedule *schedule, secmpi_data from, secmpi_da
 void secmpi_schedule_reduce(secmpi_schedule *schedule, const void *in, void *inout, int64_t count) {
   if (!count)
     return;
-  secmpi_step *step = secmpi_schedule_add(schedule, SECMPI_STEP_REDUCE);
+  secmpi_step *step = add_step(schedule, SECMPI_STEP_REDUCE);
   step->in = in;
   step->inout = inout;
   step->count = count;
@@ -163,7 +178,7 @@ void secmpi_schedule_reduce(secmpi_schedule *schedule, const void *in, void *ino
 
 uint8_t *secmpi_schedule_temporary(secmpi_schedule *schedule, uint64_t bytes) {
   void *block = secmpi_scratch_alloc(bytes);
-  secmpi_schedule_add(schedule, SECMPI_STEP_OWN)->to = secmpi_data_bytes(block, bytes);
+  add_step(schedule, SECMPI_STEP_OWN)->to = secmpi_data_bytes(block, bytes);
   schedule->owns = true;
   return block;
 }

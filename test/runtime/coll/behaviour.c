@@ -197,6 +197,16 @@ static void sizes_that_disagree(void) {
   CHECK_MPI(MPI_Comm_free(&comm));
 }
 
+// Short blocks travel through temporaries that earlier calls have used.
+static void a_short_block_brings_no_old_data(void) {
+  int all[MOST_BLOCKS][2];
+  CHECK_MPI(MPI_Allgather((int[]){-1, -1}, 2, MPI_INT, all, 2, MPI_INT, MPI_COMM_WORLD));
+  memset(all, 0, sizeof all);
+  CHECK_MPI(MPI_Allgather(&test_rank, 1, MPI_INT, all, 2, MPI_INT, MPI_COMM_WORLD));
+  for (int i = 0; i < test_size; i++)
+    CHECK(all[i][0] == i && all[i][1] == 0);
+}
+
 enum fault {
   NULL_TYPE,
   LOOSE_TYPE,
@@ -290,6 +300,36 @@ static void argument_errors(void) {
   CHECK_MPI(MPI_Comm_free(&comm));
 }
 
+static void between_groups(void) {
+  bool second = test_rank % 2;
+  MPI_Comm local = MPI_COMM_NULL;
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Request request = MPI_REQUEST_NULL;
+  int value = 0;
+  int done = 0;
+  CHECK_MPI(MPI_Comm_split(MPI_COMM_WORLD, second, 0, &local));
+  CHECK_MPI(MPI_Intercomm_create(local, 0, MPI_COMM_WORLD, !second, 0, &comm));
+  CHECK_MPI(MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN));
+  CHECK_CLASS(MPI_Scan(&value, &done, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_COMM);
+  CHECK_CLASS(MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_ARG);
+  CHECK_CLASS(MPI_Bcast(&value, 1, MPI_INT, test_size, comm), MPI_ERR_ROOT);
+
+  // The last rank, which is no leader, holds up the barrier for both groups.
+  bool last = test_rank == test_size - 1;
+  if (last)
+    CHECK_MPI(MPI_Barrier(MPI_COMM_WORLD));
+  CHECK_MPI(MPI_Ibarrier(comm, &request));
+  for (int i = 0; !last && i < 10; i++, pause_ms(1)) {
+    CHECK_MPI(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
+    CHECK(!done);
+  }
+  if (!last)
+    CHECK_MPI(MPI_Barrier(MPI_COMM_WORLD));
+  CHECK_MPI(MPI_Wait(&request, MPI_STATUS_IGNORE));
+  CHECK_MPI(MPI_Comm_free(&comm));
+  CHECK_MPI(MPI_Comm_free(&local));
+}
+
 // Only one rank errs, and then makes the right call.
 static void an_error_leaves_the_communicator_usable(void) {
   MPI_Comm comm = returning_errors();
@@ -349,8 +389,10 @@ static const struct test_case cases[] = {
     TEST_CASE_ON(2, barrier_waits_for_all),
     TEST_CASE_ON(2, advances_inside_other_calls),
     TEST_CASE_ON(2, sizes_that_disagree),
+    TEST_CASE(a_short_block_brings_no_old_data),
     TEST_CASE(argument_errors),
     TEST_CASE(an_error_leaves_the_communicator_usable),
+    TEST_CASE_ON(3, between_groups),
     TEST_CASE(threads),
 };
 
