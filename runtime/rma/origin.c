@@ -118,20 +118,27 @@ static void append_command(secmpi_channel *channel, const secmpi_command *comman
 }
 
 /* A target works in order, so any reply confirms all that came before it, though not that it was
- * within bounds. An origin need not hear that its epoch is complete: the target waits for that. */
-static void note_command(secmpi_channel *channel, const secmpi_command *command) {
+ * within bounds. It also shows that the rest of its batch has arrived, which is all that an unlock
+ * needs. An origin need not hear that its epoch is complete: the target waits for that. */
+static void note_command(secmpi_channel *channel, const secmpi_command *command, bool same_batch) {
   secmpi_origin *origin = channel->origin;
-  bool proves = secmpi_command_takes(command) || command->kind == SECMPI_COMMAND_COMPLETE;
-  if (proves && origin->unchecked)
-    return;
-  bool confirmed = proves || command->kind == SECMPI_COMMAND_CONFIRM;
-  set_membership(&origin->unconfirmed, &channel->unconfirmed, !confirmed);
+  bool takes = secmpi_command_takes(command);
+  if (origin->unchecked && command->bytes && !takes)
+    channel->doubtful = true;
+  else if (command->kind == SECMPI_COMMAND_CONFIRM)
+    channel->doubtful = false;
+  bool follows_read = same_batch && secmpi_list_empty(&channel->unconfirmed);
+  bool covered = takes || command->kind == SECMPI_COMMAND_CONFIRM ||
+                 command->kind == SECMPI_COMMAND_COMPLETE ||
+                 (command->kind == SECMPI_COMMAND_UNLOCK && follows_read);
+  set_membership(&origin->unconfirmed, &channel->unconfirmed, !covered || channel->doubtful);
 }
 
 void secmpi_channel_submit(secmpi_channel *channel, const secmpi_command *command, void *reply,
                            secmpi_debt *debt) {
+  const transfer *open = channel->batch;
   append_command(channel, command);
-  note_command(channel, command);
+  note_command(channel, command, channel->batch == open);
   uint64_t takes = secmpi_command_takes(command);
   if (takes)
     start_receive(channel, new_transfer(0, debt), SECMPI_TAG_REPLY, reply, takes);

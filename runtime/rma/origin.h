@@ -41,7 +41,8 @@ typedef struct {
   secmpi_list gathering, unconfirmed; /* links, or empty */
   secmpi_list transfers;
   struct secmpi_transfer *batch;
-  uint64_t backlog, checkpoint;
+  uint64_t backlog, checkpoint; /* since the last pacing confirmation, and its number */
+  bool doubtful;                /* a write may have been refused */
   /* The epoch's. */
   secmpi_lock_kind lock;
   bool started;
