@@ -5,6 +5,7 @@
 #include "job/comm.h"
 
 #include <stdatomic.h>
+#include <stddef.h>
 
 /* One for each rank. Zeroed is unlocked. */
 typedef struct {

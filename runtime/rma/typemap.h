@@ -4,6 +4,8 @@
 
 #include "p2p/datatype.h"
 
+#include <stddef.h>
+
 /* `count` blocks of `length` bytes; neither number is zero. */
 typedef struct {
   int64_t offset, stride;

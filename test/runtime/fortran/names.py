@@ -29,7 +29,8 @@ def check_arguments(source: Path, folders: list[str]) -> None:
     text = source.read_text()
     entries = {name: len(re.findall(r"\*", parameters))
                for name, parameters in re.findall(r"static void (\w+)\((.*)\) \{", text)}
-    ours = {symbol: entries[name] for name, symbol in re.findall(r"__typeof__\((\w+)\) (\w+)", text)}
+    ours = {symbol: entries[name]
+            for name, symbol in re.findall(r"__typeof__\((\w+)\) (\w+)", text)}
     modules = [module for folder in folders for module in Path(folder).glob("mpi*.mod")]
     theirs = declared_arity(modules)
     shared = ours.keys() & theirs.keys()
