@@ -88,6 +88,7 @@ void secmpi_edge_derive(secmpi_edge *edge, const uint8_t file_key[SECMPI_KEY_BYT
   expand(secret, "secmpi 1 child", transcript, parent ? edge->expected : edge->confirm);
   expand(secret, "secmpi 1 wrap", transcript, edge->wrap_key);
   explicit_bzero(secret, sizeof secret);
+  edge->derived = true;
 }
 
 secmpi_result secmpi_edge_read_hello(secmpi_edge *edge, const uint8_t file_key[SECMPI_KEY_BYTES],
@@ -104,7 +105,7 @@ secmpi_result secmpi_edge_read_hello(secmpi_edge *edge, const uint8_t file_key[S
 }
 
 secmpi_result secmpi_edge_read_confirm(secmpi_edge *edge, const uint8_t *confirm, size_t bytes) {
-  if (bytes != SECMPI_CONFIRM_BYTES)
+  if (!edge->derived || bytes != SECMPI_CONFIRM_BYTES)
     return damaged(edge, "confirmation");
   volatile uint8_t difference = 0; /* so that the loop cannot stop early */
   for (size_t i = 0; i < bytes; i++)

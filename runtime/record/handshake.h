@@ -28,7 +28,7 @@ typedef struct {
   uint8_t confirm[SECMPI_CONFIRM_BYTES]; /* ours, to send once their hello has been read */
   uint8_t expected[SECMPI_CONFIRM_BYTES];
   uint8_t wrap_key[SECMPI_KEY_BYTES];
-  bool confirmed;
+  bool derived, confirmed;
 } secmpi_edge;
 
 void secmpi_edge_begin(secmpi_edge *edge, const secmpi_terms *terms, int self, int peer);
