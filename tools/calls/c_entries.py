@@ -98,7 +98,8 @@ def forbidden_source(rows: Sequence[Row], library: AbstractSet[str],
 
 def size_positions(row: Row) -> Tuple[int, int]:
     """Where a sealed call's only count and only datatype stand, or (-1, -1)."""
-    sizing = [(position, kind) for position, kind in enumerate(row.kinds)
+    kinds = [kind.replace("wide", "count") for kind in row.kinds]
+    sizing = [(position, kind) for position, kind in enumerate(kinds)
               if kind.startswith(("count", "datatype"))]
     if row.word == "sealed" and [kind for _, kind in sizing] == ["count", "datatype"]:
         return sizing[0][0], sizing[1][0]

@@ -16,7 +16,7 @@ def require(holds: bool, what: str, evidence: object) -> None:
 
 
 def run(programs: Sequence[str], settings: Mapping[str, str] = {}) -> str:
-    """One rank for each of `programs`. `plain` is the one built without secmpi, and is preloaded."""
+    """One rank for each of `programs`. `plain` is built without secmpi, and runs preloaded."""
     words = [sys.argv[1]]
     for program in programs:
         preload = [sys.argv[2], "run"] if program == "plain" else []
