@@ -154,6 +154,10 @@ void explain(const Site &S, const Verdict &V) {
   OptimizationRemarkEmitter Remarks(S.Instruction->getFunction());
   ore::NV Name("Call", S.Row->Name);
   if (!V.Obstacle.empty()) {
+    // The C++ bindings only forward their arguments, and are compiled whether used or not.
+    StringRef Caller = S.Instruction->getFunction()->getName();
+    if (Caller.starts_with("_ZN3MPI") || Caller.starts_with("_ZNK3MPI"))
+      return;
     OptimizationRemarkMissed Remark(RemarkGroup, "Generic", S.Instruction);
     Remark << "secmpi: " << Name << " stays generic: " << ore::NV("Reason", V.Obstacle);
     return Remarks.emit(Remark);

@@ -2,6 +2,7 @@
 // REQUIRES: cxx-bindings
 // RUN: %cxx -fsyntax-only -Xclang -verify %s
 // RUN: %cxx -E %s -C -o %t.ii && %cxx -fsyntax-only %t.ii 2>&1 | FileCheck %s
+// RUN: %cxx -w %remarks %s 2>&1 | count 0
 // CHECK: 1 warning generated
 #include <mpi.h>
 
