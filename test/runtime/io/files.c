@@ -194,13 +194,16 @@ static void non_blocking_calls_do_not_wait(void) {
   close_counting_to(file, test_size);
 }
 
-static int handled;
+static int handled, last_error;
 
 static void count_error(MPI_File *file, int *error, ...) {
   (void)file;
-  (void)error;
+  last_error = *error;
   handled++;
 }
+
+// What a call returns after the program's own handler has run is the library's choice.
+#define CHECK_HANDLED(call, class) ((void)(call), CHECK_CLASS(last_error, class))
 
 static void errors_reach_the_handler_once(void) {
   MPI_File file = MPI_FILE_NULL;
@@ -216,11 +219,11 @@ static void errors_reach_the_handler_once(void) {
   CHECK_MPI(MPI_File_create_errhandler(count_error, &handler));
   CHECK_MPI(MPI_File_set_errhandler(file, handler));
   CHECK_MPI(MPI_Errhandler_free(&handler));
-  CHECK_CLASS(MPI_File_write_all(file, &number, -1, MPI_INT, &status), MPI_ERR_COUNT);
-  CHECK_CLASS(MPI_File_write_ordered(file, &number, 1, MPI_DATATYPE_NULL, &status), MPI_ERR_TYPE);
-  CHECK_CLASS(MPI_File_write_ordered_end(file, &number, &status), MPI_ERR_IO);
+  CHECK_HANDLED(MPI_File_write_all(file, &number, -1, MPI_INT, &status), MPI_ERR_COUNT);
+  CHECK_HANDLED(MPI_File_write_ordered(file, &number, 1, MPI_DATATYPE_NULL, &status), MPI_ERR_TYPE);
+  CHECK_HANDLED(MPI_File_write_ordered_end(file, &number, &status), MPI_ERR_IO);
   CHECK_MPI(MPI_File_write_ordered_begin(file, &number, 1, MPI_INT));
-  CHECK_CLASS(MPI_File_write_ordered_begin(file, &number, 1, MPI_INT), MPI_ERR_IO);
+  CHECK_HANDLED(MPI_File_write_ordered_begin(file, &number, 1, MPI_INT), MPI_ERR_IO);
   CHECK_MPI(MPI_File_write_ordered_end(file, &number, MPI_STATUS_IGNORE));
   CHECK_EQ(handled, 4);
   close_counting_to(file, test_size);
