@@ -11,8 +11,8 @@
 #include "p2p/settle.h"
 #include "p2p/stage.h"
 
-/* What one transfer may have granted and not yet opened. */
-enum { WINDOW_BYTES = 2 << 20, WINDOW_MIN = 2, WINDOW_MAX = 128 };
+/* Bounds, in chunks, on what one transfer may have granted and not yet opened. */
+enum { WINDOW_MIN = 2, WINDOW_MAX = 128 };
 
 static secmpi_budget budget = {.limit = 10 << 20, .reserve = 6 << 20};
 
@@ -100,7 +100,7 @@ static void post_receive(inbound *transfer) {
 }
 
 static bool widen_window(inbound *transfer) {
-  uint64_t window = SECMPI_MIN(WINDOW_BYTES / transfer->range.chunk, (uint32_t)WINDOW_MAX);
+  uint64_t window = SECMPI_MIN(SECMPI_WINDOW_BYTES / transfer->range.chunk, (uint32_t)WINDOW_MAX);
   window = SECMPI_MAX(window, (uint64_t)WINDOW_MIN);
   while (transfer->posted < transfer->range.count && transfer->posted - transfer->opened < window &&
          secmpi_share_admits(share_of(transfer), transfer->range.chunk))
