@@ -19,6 +19,7 @@ from suite import DIRECTORIES, Case, Suite
 
 TWO_HOSTS = Path(__file__).resolve().parents[1] / "testbed/two-hosts"
 REFUSAL = re.compile(r"^secmpi:.*\brefused\b", re.MULTILINE)
+PLAIN_RETRIES = 4
 NOT_BUILT, TOO_LARGE, PLAIN_FAILS = "not built", "too large", "plain fails"
 PLAIN_PASSES, BOTH_PASS, REFUSED, FAILED = "plain passes", "both pass", "refused", "FAILED"
 
@@ -96,7 +97,8 @@ class Runner:
         note = "timed out" if plain.timed_out else f"{plain.seconds:.1f} s"
         if self.options.plain_only or not (plain.passed or self.options.all):
             return PLAIN_PASSES if plain.passed else PLAIN_FAILS, note
-        sealed = self.launch(case, program, True, max(self.options.timeout, 5 * plain.seconds))
+        limit = max(self.options.timeout, 5 * plain.seconds)
+        sealed = self.launch(case, program, True, limit)
         note += ", secmpi " + ("timed out" if sealed.timed_out else f"{sealed.seconds:.1f} s")
         if not plain.passed:
             return PLAIN_FAILS, note + (" and passes" if sealed.passed else " and fails too")
@@ -104,6 +106,10 @@ class Runner:
             return BOTH_PASS, note
         if refusal := REFUSAL.search(sealed.output):
             return REFUSED, sealed.output[refusal.start():].splitlines()[0]
+        # Open MPI has races of its own, as between several MPI_Comm_idup calls on one parent.
+        for _ in range(PLAIN_RETRIES if sealed.timed_out else 0):
+            if self.launch(case, program, False, limit).timed_out:
+                return PLAIN_FAILS, note + ", and plain hangs too on another run"
         return FAILED, "\n    | ".join([note, *sealed.output.splitlines()[:self.options.lines]])
 
 

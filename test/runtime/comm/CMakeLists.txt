@@ -14,3 +14,6 @@ secmpi_mpi_test(comm_mismatch RANKS 2 COMMAND comm_mismatch)
 set_tests_properties(comm_mismatch PROPERTIES
   PASS_REGULAR_EXPRESSION "secmpi: MPI_Comm_split gave rank . a communicator whose members are not"
   FAIL_REGULAR_EXPRESSION "returned")
+
+secmpi_wire_test(wire_split_type "${SECMPI_TESTBED_DIR}/testbed.py" --slots 2 --
+  $<TARGET_FILE:comm_constructors> split_by_type)

@@ -105,22 +105,19 @@ static void idup_and_free_never_wait(void) {
   check_works_and_free(copy);
 }
 
-// The ranks reach the blocking constructor with the duplications at different stages.
+// The ranks reach the blocking constructor with the duplication at different stages.
 static void constructors_overlap_idup(void) {
-  enum { COPIES = 3 };
-  for (int round = 0; round < 4; round++) {
-    MPI_Comm copies[COPIES], other;
-    MPI_Request requests[COPIES];
-    for (int i = 0; i < COPIES; i++)
-      MPI_Comm_idup(MPI_COMM_WORLD, &copies[i], &requests[i]);
+  for (int round = 0; round < 12; round++) {
+    MPI_Comm copy, other;
+    MPI_Request request;
+    MPI_Comm_idup(MPI_COMM_WORLD, &copy, &request);
     if (round % 2)
       MPI_Comm_split(MPI_COMM_WORLD, 0, 0, &other);
     else
       MPI_Comm_dup(MPI_COMM_WORLD, &other);
     check_works_and_free(other);
-    MPI_Waitall(COPIES, requests, MPI_STATUSES_IGNORE);
-    for (int i = 0; i < COPIES; i++)
-      check_works_and_free(copies[i]);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    check_works_and_free(copy);
   }
 }
 

@@ -183,6 +183,23 @@ static void empty_and_separate_parts(void) {
   MPI_Info_free(&info);
 }
 
+static void shared_memory_needs_one_host(void) {
+  MPI_Comm host;
+  MPI_Win win;
+  int size, *base;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+  MPI_Comm_size(host, &size);
+  CHECK_MPI(MPI_Win_allocate_shared(4, 4, MPI_INFO_NULL, host, (void *)&base, &win));
+  CHECK_MPI(MPI_Win_free(&win));
+  MPI_Comm_free(&host);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  CHECK_CLASS(MPI_Win_allocate_shared(4, 4, MPI_INFO_NULL, MPI_COMM_WORLD, (void *)&base, &win),
+              size < test_size ? MPI_ERR_RMA_SHARED : MPI_SUCCESS);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+  if (win != MPI_WIN_NULL)
+    MPI_Win_free(&win);
+}
+
 static void *attribute(MPI_Win win, int keyval) {
   void *value = NULL;
   int found;
@@ -328,6 +345,7 @@ static const struct test_case cases[] = {
     TEST_CASE(attributes),
     TEST_CASE(attributes_cross_languages),
     TEST_CASE(error_handlers),
+    TEST_CASE(shared_memory_needs_one_host),
     TEST_CASE_ON(2, empty_and_separate_parts),
 };
 
