@@ -175,8 +175,10 @@ bool secmpi_inbound_advance(void) {
 }
 
 void secmpi_inbound_start(secmpi_peer *peer, secmpi_op *op, uint64_t id, secmpi_chunk_range range) {
-  if (!range.chunk && !(op->flags & SECMPI_OP_PRESEALED) && !secmpi_peer_exempt(peer->rank))
-    secmpi_fatal("rank %d would send a message to rank %d unsealed: their collective calls differ",
+  /* A relay that took plaintext for ciphertext would forward it before it could tell. */
+  if (!range.chunk != secmpi_op_travels_presealed(op) && !secmpi_peer_exempt(peer->rank))
+    secmpi_fatal("the collective calls of ranks %d and %d differ, so that a message would travel "
+                 "unsealed",
                  peer->rank, secmpi_job.rank);
   inbound *transfer = secmpi_scratch_alloc(sizeof *transfer);
   *transfer = (inbound){.op = op, .peer = peer, .id = id, .range = range};

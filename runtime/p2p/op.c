@@ -26,7 +26,7 @@ __attribute__((noinline)) static void send_planned(secmpi_peer *peer, secmpi_op 
                                                    const secmpi_plan *given) {
   bool eager = op->length <= SECMPI_EAGER_MAX &&
                (secmpi_credit_take(peer, op->length) || take_credit_slowly(peer, op->length));
-  if (peer->clear || (!eager && op->flags & SECMPI_OP_PRESEALED)) {
+  if (peer->clear || secmpi_op_travels_presealed(op)) {
     op->plan = (secmpi_plan){eager ? SECMPI_RECORD_PAYLOAD_MAX : 0, 1};
   } else {
     secmpi_plan plan = given ? *given

@@ -29,8 +29,8 @@ enum {
   SECMPI_OP_SYNCHRONOUS = 1,
   /* The caller will not wait at once, so workers should do the sealing. */
   SECMPI_OP_BACKGROUND = 2,
-  /* The bytes are ciphertext that the caller sealed and will verify: they travel as they are. Both
-   * ends must say so. */
+  /* The bytes are ciphertext that the caller sealed and will verify: a long message travels as
+   * it is. Both ends must say so. */
   SECMPI_OP_PRESEALED = 4,
 };
 
@@ -62,6 +62,11 @@ struct secmpi_op {
   secmpi_plan plan;
   struct secmpi_outbound *outbound;
 };
+
+/* The length decides, so that a receiver knows which messages it could pass on as they are. */
+static inline bool secmpi_op_travels_presealed(const secmpi_op *op) {
+  return op->flags & SECMPI_OP_PRESEALED && op->length > SECMPI_EAGER_MAX;
+}
 
 /* `plan` is NULL to let the model choose. */
 void secmpi_op_send(secmpi_op *op, secmpi_envelope to, const void *data, uint64_t bytes,

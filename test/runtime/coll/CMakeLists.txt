@@ -26,3 +26,7 @@ foreach(attack flip swap replay)
   set_tests_properties(coll_relay_${attack} PROPERTIES FAIL_REGULAR_EXPRESSION "delivered"
     PASS_REGULAR_EXPRESSION "secmpi: authentication failed: a block that rank 0 sealed")
 endforeach()
+secmpi_mpi_test(coll_relay_mismatch RANKS 3 COMMAND coll_relay mismatch
+  ENV OMPI_MCA_odls_base_sigkill_timeout=0)
+set_tests_properties(coll_relay_mismatch PROPERTIES FAIL_REGULAR_EXPRESSION "delivered"
+  PASS_REGULAR_EXPRESSION "secmpi: the collective calls of ranks 0 and 1 differ")

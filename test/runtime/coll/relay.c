@@ -1,7 +1,7 @@
-// Usage: relay [flip | swap | replay]
+// Usage: relay [flip | swap | replay | mismatch]
 // Watches the ciphertext that long broadcasts and allgathers hand to the MPI library. All data is
 // zeros, so the ciphertext is the key stream. With an argument, rank 1 spoils a segment that it
-// forwards, which must end the job.
+// forwards, or is sent plaintext in its place, which must end the job.
 #include "coll/trial.h"
 
 #include <dlfcn.h>
@@ -37,6 +37,8 @@ static const void *spoil(const uint8_t *segment) {
 int PMPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                MPI_Request *request) {
   if (count == SEGMENT) {
+    if (memcmp(buf, (const char *)buf + 1, SEGMENT - 1) == 0)
+      FAIL("plaintext was delivered to the MPI library");
     if (*attack && test_rank == 1)
       buf = spoil(buf);
     for (int at = 0; at < SEGMENT; at += SEALED_PIECE) {
@@ -83,11 +85,24 @@ static int communicate(void) {
   return (2 * BROADCAST + 6 * test_size * BLOCK) / PIECE;
 }
 
+// Rank 0's counts make it choose no relay, and its block is as long as a sealed segment.
+static void disagree(void) {
+  const int counts[][3] = {{SEGMENT, 0, 0}, {4 * PIECE, 4 * PIECE, 4 * PIECE}};
+  const int places[] = {0, BLOCK, 2 * BLOCK};
+  char *zeros = test_alloc(3 * BLOCK);
+  CHECK_MPI(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, zeros, counts[test_rank > 0], places,
+                           MPI_BYTE, MPI_COMM_WORLD));
+  CHECK_MPI(MPI_Barrier(MPI_COMM_WORLD));
+  free(zeros);
+}
+
 int main(int argc, char **argv) {
   CHECK_MPI(MPI_Init(&argc, &argv));
   CHECK_MPI(MPI_Comm_rank(MPI_COMM_WORLD, &test_rank));
   CHECK_MPI(MPI_Comm_size(MPI_COMM_WORLD, &test_size));
   attack = argc > 1 ? argv[1] : "";
+  if (strcmp(attack, "mismatch") == 0)
+    disagree();
   int pieces = communicate();
 
   // Each piece makes P - 1 hops as the same bytes, and no two pieces share a key stream.
