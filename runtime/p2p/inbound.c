@@ -16,8 +16,13 @@ enum { WINDOW_MIN = 2, WINDOW_MAX = 128 };
 
 static secmpi_budget budget = {.limit = 10 << 20, .reserve = 6 << 20};
 
+/* Lanes only keep one source's transfers apart, so every peer has this one to itself. It then never
+ * waits for the shared ones, which peers that have left MPI for now may hold. */
+enum { OWN_LANE = 0 };
+
 typedef struct {
   secmpi_list link;
+  secmpi_list in_peer; /* while it waits for a lane */
   secmpi_op *op;
   secmpi_peer *peer;
   uint64_t id;
@@ -33,7 +38,7 @@ typedef struct {
 secmpi_list secmpi_inbounds = SECMPI_LIST_INIT(secmpi_inbounds);
 
 static secmpi_list waiting = SECMPI_LIST_INIT(waiting);
-static bool lane_taken[SECMPI_LANES];
+static bool lane_taken[SECMPI_LANES] = {[OWN_LANE] = true}; /* of the shared ones */
 static unsigned flowing[SECMPI_LINK_KINDS];
 static uint64_t carried[SECMPI_LINK_KINDS]; /* bytes of chunks that have arrived */
 
@@ -120,10 +125,14 @@ static bool widen_window(inbound *transfer) {
   return true;
 }
 
+static bool *lane_mark(secmpi_peer *peer, int lane) {
+  return lane == OWN_LANE ? &peer->own_lane_taken : &lane_taken[lane];
+}
+
 static void admit(inbound *transfer, int lane) {
   const secmpi_op *op = transfer->op;
   secmpi_link link = transfer->peer->link;
-  lane_taken[lane] = true;
+  *lane_mark(transfer->peer, lane) = true;
   transfer->lane = lane;
   flowing[link]++;
   secmpi_list_append(&secmpi_inbounds, &transfer->link);
@@ -137,9 +146,19 @@ static void admit(inbound *transfer, int lane) {
   grant(transfer, accepted);
 }
 
+static void pass_lane_on(secmpi_peer *peer, int lane) {
+  *lane_mark(peer, lane) = false;
+  if (secmpi_list_empty(lane == OWN_LANE ? &peer->laneless : &waiting))
+    return;
+  inbound *next = lane == OWN_LANE ? SECMPI_CONTAINER_OF(peer->laneless.next, inbound, in_peer)
+                                   : SECMPI_CONTAINER_OF(waiting.next, inbound, link);
+  secmpi_list_remove(&next->link);
+  secmpi_list_remove(&next->in_peer);
+  admit(next, lane);
+}
+
 static void finish(inbound *transfer) {
   secmpi_link link = transfer->peer->link;
-  int lane = transfer->lane;
   /* Transfers that were open together may have taken turns, so count what did share the link. */
   unsigned shares =
       (unsigned)((carried[link] - transfer->carried) / SECMPI_MAX(transfer->range.length, 1));
@@ -148,15 +167,10 @@ static void finish(inbound *transfer) {
                            (secmpi_plan){transfer->range.chunk, transfer->threads}, shares,
                            secmpi_clock_ns() - transfer->began);
   flowing[link]--;
-  lane_taken[lane] = false;
   secmpi_list_remove(&transfer->link);
   secmpi_op_settle(transfer->op);
+  pass_lane_on(transfer->peer, transfer->lane);
   secmpi_scratch_free(transfer, sizeof *transfer);
-  if (!secmpi_list_empty(&waiting)) {
-    inbound *next = SECMPI_CONTAINER_OF(waiting.next, inbound, link);
-    secmpi_list_remove(&next->link);
-    admit(next, lane);
-  }
 }
 
 bool secmpi_inbound_advance(void) {
@@ -183,9 +197,13 @@ void secmpi_inbound_start(secmpi_peer *peer, secmpi_op *op, uint64_t id, secmpi_
   inbound *transfer = secmpi_scratch_alloc(sizeof *transfer);
   *transfer = (inbound){.op = op, .peer = peer, .id = id, .range = range};
   secmpi_list_init(&transfer->opening);
-  const bool *lane = memchr(lane_taken, false, sizeof lane_taken);
-  if (lane)
-    admit(transfer, (int)(lane - lane_taken));
-  else
+  const bool *shared = memchr(lane_taken, false, sizeof lane_taken);
+  if (!peer->own_lane_taken) {
+    admit(transfer, OWN_LANE);
+  } else if (shared) {
+    admit(transfer, (int)(shared - lane_taken));
+  } else {
     secmpi_list_append(&waiting, &transfer->link);
+    secmpi_list_append(&peer->laneless, &transfer->in_peer);
+  }
 }

@@ -26,7 +26,6 @@ typedef struct {
 } queued_reply;
 
 static size_t in_flight;
-static secmpi_list stalled = SECMPI_LIST_INIT(stalled);
 static secmpi_index awaiting;
 
 /* Small sends reuse one block for as long as each record leaves at once. */
@@ -41,8 +40,15 @@ static size_t charge(const staged_record *staged) {
   return SECMPI_MAX(staged->size, (size_t)STAGING_FLOOR);
 }
 
+/* Peers that have left MPI for now may hold all of the total. Any other can then still be sent one
+ * short record at a time. */
 static bool has_room(const secmpi_peer *peer) {
-  return peer->in_flight < STAGING_PER_PEER && in_flight < STAGING_TOTAL;
+  return !peer->in_flight || (peer->in_flight < STAGING_PER_PEER && in_flight < STAGING_TOTAL);
+}
+
+static size_t next_payload(const secmpi_op *op) {
+  size_t bytes = SECMPI_MIN(op->length - op->sent, op->plan.chunk);
+  return in_flight < STAGING_TOTAL ? bytes : SECMPI_MIN(bytes, (size_t)SECMPI_SMALL_MAX);
 }
 
 static void record_left(secmpi_pending *pending, const MPI_Status *status) {
@@ -50,19 +56,11 @@ static void record_left(secmpi_pending *pending, const MPI_Status *status) {
   secmpi_peer *peer = staged->peer;
   if (status->MPI_ERROR != MPI_SUCCESS)
     secmpi_job_native_failed(status->MPI_ERROR, "sending a record");
-  bool was_full = in_flight >= STAGING_TOTAL;
   peer->in_flight -= charge(staged);
   in_flight -= charge(staged);
   if (staged->debtor)
     secmpi_op_settle(staged->debtor);
   secmpi_scratch_free(staged, staged->size);
-  if (was_full) {
-    SECMPI_LIST_FOR_EACH (link, &stalled) {
-      if (in_flight >= STAGING_TOTAL)
-        break;
-      flush(SECMPI_CONTAINER_OF(link, secmpi_peer, stalled));
-    }
-  }
   flush(peer);
 }
 
@@ -127,7 +125,7 @@ static void await_reply(const secmpi_peer *peer, secmpi_op *op) {
 
 /* Posts the operation's next record. True if that was its last. */
 static bool post_next(secmpi_peer *peer, secmpi_op *op) {
-  size_t bytes = SECMPI_MIN(op->length - op->sent, op->plan.chunk);
+  size_t bytes = next_payload(op);
   if (op->sent) {
     post(peer, NULL, op->data + op->sent, bytes, op);
     return (op->sent += bytes) == op->length;
@@ -137,7 +135,6 @@ static bool post_next(secmpi_peer *peer, secmpi_op *op) {
                           .tag = op->entry.key.tag,
                           .length = op->length};
   if (SECMPI_UNLIKELY(op->outbound)) {
-
     record.kind = SECMPI_RECORD_ANNOUNCE;
     record.chunk = op->plan.chunk;
     record.first = op->order;
@@ -176,25 +173,15 @@ static bool flush_one(secmpi_peer *peer) {
   return op;
 }
 
-static bool is_stalled(const secmpi_peer *peer) {
-  return !secmpi_list_empty(&peer->stalled);
-}
-
 static void flush(secmpi_peer *peer) {
   while (has_room(peer) && flush_one(peer))
     continue;
-  bool waiting = !secmpi_list_empty(&peer->backlog) || !secmpi_list_empty(&peer->replies);
-  if (waiting && !is_stalled(peer)) {
-    secmpi_list_append(&stalled, &peer->stalled);
-  } else if (!waiting && is_stalled(peer)) {
-    secmpi_list_remove(&peer->stalled);
-    secmpi_list_init(&peer->stalled);
-  }
+  peer->stalled = !secmpi_list_empty(&peer->backlog) || !secmpi_list_empty(&peer->replies);
 }
 
 void secmpi_outbox_send(secmpi_peer *peer, secmpi_op *op) {
   op->sent = 0;
-  if (SECMPI_LIKELY(!is_stalled(peer) && has_room(peer)) && post_next(peer, op)) {
+  if (SECMPI_LIKELY(!peer->stalled && has_room(peer)) && post_next(peer, op)) {
     secmpi_op_settle(op);
     return;
   }
@@ -204,7 +191,7 @@ void secmpi_outbox_send(secmpi_peer *peer, secmpi_op *op) {
 
 bool secmpi_outbox_send_small(secmpi_peer *peer, secmpi_op *op, uint64_t context, int tag,
                               const void *data, size_t bytes) {
-  if (SECMPI_UNLIKELY(peer->clear || is_stalled(peer) || !has_room(peer) ||
+  if (SECMPI_UNLIKELY(peer->clear || peer->stalled || !has_room(peer) ||
                       !secmpi_credit_take(peer, bytes)))
     return false;
   if (SECMPI_UNLIKELY(!small_staging))
@@ -225,7 +212,7 @@ bool secmpi_outbox_send_small(secmpi_peer *peer, secmpi_op *op, uint64_t context
 }
 
 void secmpi_outbox_reply(secmpi_peer *peer, secmpi_record record, secmpi_op *debtor) {
-  if (!is_stalled(peer) && has_room(peer)) {
+  if (!peer->stalled && has_room(peer)) {
     post_control(peer, &record, debtor);
     return;
   }
@@ -251,7 +238,7 @@ void secmpi_outbox_answered(secmpi_op *op) {
 }
 
 bool secmpi_outbox_idle(void) {
-  return !in_flight && secmpi_list_empty(&stalled);
+  return !in_flight;
 }
 
 void secmpi_outbox_stop(void) {

@@ -30,7 +30,7 @@ secmpi_peer *secmpi_peer_new(int rank) {
                         .chunks_in = {.from = rank, .to = self}};
   secmpi_list_init(&peer->backlog);
   secmpi_list_init(&peer->replies);
-  secmpi_list_init(&peer->stalled);
+  secmpi_list_init(&peer->laneless);
   locate(peer);
   return secmpi_peers[rank] = peer;
 }

@@ -24,13 +24,15 @@ typedef struct {
   size_t in_flight;     /* staging bytes of records that have not left */
   secmpi_list backlog;  /* sends that wait for staging, in order */
   secmpi_list replies;  /* control records that do */
-  secmpi_list stalled;  /* our link among the peers that have either */
+  bool stalled;         /* it has either, and so a record in flight whose leaving sends more */
   bool awaiting_closed; /* at teardown */
 
   secmpi_stream in;
   secmpi_chunk_space chunks_in;
   secmpi_assembly assembly;
   uint64_t credit_owed;
+  secmpi_list laneless; /* its announced messages that are matched and wait for a lane */
+  bool own_lane_taken;
 
   unsigned stages_in, stages_granted, stages_ahead; /* what it holds of each staging budget */
 } secmpi_peer;

@@ -10,7 +10,7 @@ enum {
   SECMPI_WIRE_VERSION = 1,
   SECMPI_RECORD_MAX = SECMPI_HEAD_BYTES + SECMPI_RECORD_PAYLOAD_MAX + SECMPI_TAG_BYTES,
   SECMPI_CONTROL_MAX = 20, /* the longest body of a record that is no message */
-  SECMPI_LANES = 128,      /* large messages that one rank receives at a time */
+  SECMPI_LANES = 128,      /* large messages that a rank receives from one peer at a time */
 
   /* How much a rank may have unmatched at one peer, and what a message counts beyond its length. */
   SECMPI_CREDIT = 32 << 20,

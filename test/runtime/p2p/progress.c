@@ -2,6 +2,7 @@
 #include "p2p/suite.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 static void in_barrier(void) {
   CHECK_MPI(MPI_Barrier(WORLD));
@@ -114,8 +115,8 @@ static void unmatched_sends_hold_nothing(void) {
   }
 }
 
-// Shared memory tells ranks about each other without a call that could make progress. Null where
-// they are not all on one host.
+// Shared memory tells ranks about each other without a call that could make progress. There is a
+// flag for each rank. Null where they are not all on one host.
 static volatile int *shared_flag(MPI_Win *window) {
   MPI_Comm host;
   MPI_Aint bytes = 0;
@@ -188,6 +189,77 @@ static void a_busy_rank_delays_only_itself(void) {
   free(buffers);
 }
 
+static void stay_out_of_mpi(const volatile int *flag) {
+  while (!*flag)
+    usleep(1000);
+}
+
+// Rank 0 announces more messages than rank 1 receives at a time, and leaves MPI.
+static void a_busy_sender_leaves_room_for_others(void) {
+  enum { COUNT = 150, BYTES = 140000 };
+  MPI_Win window = MPI_WIN_NULL;
+  volatile int *flag = shared_flag(&window);
+  if (!flag)
+    return;
+  MPI_Request requests[COUNT];
+  char *buffers = test_alloc(COUNT * BYTES);
+  if (test_rank == 0) {
+    for (int i = 0; i < COUNT; i++)
+      CHECK_MPI(MPI_Isend(buffers, BYTES, MPI_BYTE, 1, 1, WORLD, &requests[i]));
+    send_token(1);
+    flag[0] = 1;
+    stay_out_of_mpi(&flag[1]);
+  } else if (test_rank == 1) {
+    await_token(0);
+    stay_out_of_mpi(&flag[0]);
+    for (int i = 0; i < COUNT; i++)
+      CHECK_MPI(MPI_Irecv(buffers + i * BYTES, BYTES, MPI_BYTE, 0, 1, WORLD, &requests[i]));
+    receive_message(LARGE, 2, 2, WORLD);
+    flag[1] = 1;
+  } else if (test_rank == 2) {
+    send_message(LARGE, 1, 2, WORLD);
+  }
+  CHECK_MPI(MPI_Waitall(test_rank < 2 ? COUNT : 0, requests, MPI_STATUSES_IGNORE));
+  CHECK_MPI(MPI_Win_free(&window));
+  free(buffers);
+}
+
+// Rank 0 has medium messages pending to many ranks outside MPI. It can still talk to rank 1.
+enum { BUSY_RECEIVERS = 17 };
+static void busy_receivers_leave_room_for_others(void) {
+  enum { EACH = 10, BYTES = 60000 };
+  MPI_Win window = MPI_WIN_NULL;
+  volatile int *flag = shared_flag(&window);
+  if (!flag)
+    return;
+  if (test_rank == 0) {
+    MPI_Request requests[BUSY_RECEIVERS * EACH];
+    char *buffer = outgoing(BYTES, 1);
+    for (int rank = 2; rank < 2 + BUSY_RECEIVERS; rank++)
+      stay_out_of_mpi(&flag[rank]);
+    for (int i = 0; i < BUSY_RECEIVERS * EACH; i++)
+      CHECK_MPI(MPI_Isend(buffer, BYTES, MPI_BYTE, 2 + i / EACH, 1, WORLD, &requests[i]));
+    FOR_EACH_SIZE (bytes) {
+      send_message(bytes, 1, 2, WORLD);
+      receive_message(bytes, 1, 2, WORLD);
+    }
+    *flag = 1;
+    CHECK_MPI(MPI_Waitall(BUSY_RECEIVERS * EACH, requests, MPI_STATUSES_IGNORE));
+    free(buffer);
+  } else if (test_rank == 1) {
+    FOR_EACH_SIZE (bytes) {
+      receive_message(bytes, 0, 2, WORLD);
+      send_message(bytes, 0, 2, WORLD);
+    }
+  } else if (test_rank < 2 + BUSY_RECEIVERS) {
+    flag[test_rank] = 1;
+    stay_out_of_mpi(flag);
+    for (int i = 0; i < EACH; i++)
+      receive_message(BYTES, 0, 1, WORLD);
+  }
+  CHECK_MPI(MPI_Win_free(&window));
+}
+
 // A new communicator, which may get the freed one's handle, is made before the transfer ends.
 static void communicator_freed_while_in_use(void) {
   FOR_EACH_SIZE (bytes) {
@@ -257,9 +329,16 @@ static void messages_inside_finalize(void) {
 }
 
 const struct test_case progress_cases[] = {
-    TEST_CASE_ON(2, pending_transfers_advance), TEST_CASE_ON(2, both_send_before_receiving),
-    TEST_CASE_ON(2, flood_past_the_credit),     TEST_CASE_ON(3, unmatched_sends_hold_nothing),
-    TEST_CASE_ON(2, completion_leaves_no_debt), TEST_CASE_ON(3, a_busy_rank_delays_only_itself),
-    TEST_CASE(communicator_freed_while_in_use), TEST_CASE(attribute_callbacks_communicate),
-    TEST_CASE_ON(2, messages_inside_finalize),  {0},
+    TEST_CASE_ON(2, pending_transfers_advance),
+    TEST_CASE_ON(2, both_send_before_receiving),
+    TEST_CASE_ON(2, flood_past_the_credit),
+    TEST_CASE_ON(3, unmatched_sends_hold_nothing),
+    TEST_CASE_ON(2, completion_leaves_no_debt),
+    TEST_CASE_ON(3, a_busy_rank_delays_only_itself),
+    TEST_CASE(communicator_freed_while_in_use),
+    TEST_CASE(attribute_callbacks_communicate),
+    TEST_CASE_ON(3, a_busy_sender_leaves_room_for_others),
+    TEST_CASE_ON(2 + BUSY_RECEIVERS, busy_receivers_leave_room_for_others),
+    TEST_CASE_ON(2, messages_inside_finalize),
+    {0},
 };
