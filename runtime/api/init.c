@@ -76,8 +76,11 @@ static void start_workers(secmpi_members *neighbours) {
 static int tear_down(MPI_Comm comm, int keyval, void *value, void *extra) {
   (void)comm, (void)keyval, (void)value, (void)extra;
   secmpi_lock();
+  secmpi_job.stopping = true;
   secmpi_report_finish();
   secmpi_engine_drain();
+  secmpi_coll_barrier(secmpi_comm_world);
+  secmpi_engine_flush();
   secmpi_coll_barrier(secmpi_comm_world);
   secmpi_engine_stop();
   secmpi_operator_stop();

@@ -12,6 +12,7 @@ typedef struct {
   int tag_limit;  /* MPI_TAG_UB */
   bool running;   /* the engine can be used */
   bool starting;  /* waits are subject to SECMPI_INIT_TIMEOUT */
+  bool stopping;  /* waits may sleep */
   bool threaded;  /* MPI_THREAD_MULTIPLE */
   bool *local;    /* by world rank: shares this host */
   /* Private copies of MPI_COMM_WORLD that return their errors. */

@@ -17,7 +17,7 @@ void secmpi_engine_start(void) {
   secmpi_job.running = true;
 }
 
-static void wait_until_quiet(void) {
+void secmpi_engine_flush(void) {
   while (secmpi_deliver_unclosed || !secmpi_outbox_idle() || !secmpi_list_empty(&secmpi_inbounds) ||
          !secmpi_list_empty(&secmpi_settled))
     secmpi_progress_turn();
@@ -25,13 +25,13 @@ static void wait_until_quiet(void) {
 
 void secmpi_engine_drain(void) {
   /* The closing record is a control record, and must not overtake a message that waits. */
-  wait_until_quiet();
+  secmpi_engine_flush();
   secmpi_deliver_close();
-  wait_until_quiet();
+  secmpi_engine_flush();
 }
 
 void secmpi_engine_stop(void) {
-  wait_until_quiet();
+  secmpi_engine_flush();
   while (secmpi_transport_busy())
     secmpi_progress_turn();
   secmpi_job.running = false;

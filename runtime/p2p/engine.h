@@ -9,7 +9,11 @@ void secmpi_engine_start(void);
  * confirmed that it saw all our records, and every message that we matched has arrived. */
 void secmpi_engine_drain(void);
 
-/* Call it once every rank has drained. */
+/* Returns when our records have left and every message that we matched has arrived. Call it once
+ * every rank has drained: a receive may have matched since this one did. */
+void secmpi_engine_flush(void);
+
+/* Call it once every rank has flushed. */
 void secmpi_engine_stop(void);
 
 #endif

@@ -1,11 +1,14 @@
 #include "p2p/progress.h"
 
+#include "base/clock.h"
 #include "job/startup.h"
 #include "p2p/inbound.h"
 #include "p2p/inbox.h"
 #include "p2p/outbound.h"
 #include "p2p/settle.h"
 #include "pool/pool.h"
+
+#include <time.h>
 
 /* A call that tests returns after this many turns even if each found work. */
 enum { TURNS_PER_TEST = 64 };
@@ -37,11 +40,23 @@ void secmpi_progress(void) {
     continue;
 }
 
+/* A rank may wait in MPI_Finalize for hours, while the others have work for its core. */
+__attribute__((cold, noinline)) static void doze(void) {
+  enum { PATIENCE_NS = 10000000, NAP_NS = 100000 };
+  static uint64_t last_moved;
+  if (turn() || !last_moved)
+    last_moved = secmpi_clock_ns();
+  else if (secmpi_clock_ns() - last_moved > PATIENCE_NS)
+    nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+}
+
 void secmpi_progress_turn(void) {
   if (SECMPI_UNLIKELY(secmpi_job.starting))
     secmpi_startup_check_time();
-  if (SECMPI_LIKELY(secmpi_job.running))
+  if (SECMPI_LIKELY(secmpi_job.running && !secmpi_job.stopping))
     turn();
+  else if (secmpi_job.running)
+    doze();
   if (SECMPI_UNLIKELY(secmpi_job.threaded))
     secmpi_job_share_lock();
 }

@@ -29,3 +29,6 @@ secmpi_mpi_program(p2p_huge huge.c)
 secmpi_mpi_test(p2p_huge RANKS 2 COMMAND p2p_huge TIMEOUT 300)
 
 secmpi_mpi_test(p2p_busy_receivers RANKS 19 COMMAND p2p_suite busy_receivers_leave_room_for_others)
+
+secmpi_mpi_program(p2p_teardown teardown.c)
+secmpi_mpi_test(p2p_teardown RANKS 4 COMMAND p2p_teardown)
