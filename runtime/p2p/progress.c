@@ -38,6 +38,9 @@ void secmpi_progress(void) {
     return;
   for (int i = 0; i < TURNS_PER_TEST && turn(); i++)
     continue;
+  /* A thread that tests in a loop takes the lock straight back, as one that waits would keep it. */
+  if (SECMPI_UNLIKELY(secmpi_job.threaded))
+    secmpi_job_share_lock();
 }
 
 /* A rank may wait in MPI_Finalize for hours, while the others have work for its core. */
