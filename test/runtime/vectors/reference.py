@@ -35,7 +35,7 @@ def expand(secret: bytes, name: str, rest: bytes) -> bytes:
 
 
 def seal(key: bytes, position: int, plain: bytes) -> bytes:
-    return AESGCM(key).encrypt(struct.pack(">IQ", 0, position), plain, None)
+    return bytes(AESGCM(key).encrypt(struct.pack(">IQ", 0, position), plain, None))
 
 
 def seal_at(name: str, step: int, position: int, plain: bytes) -> bytes:
