@@ -34,6 +34,15 @@ int secmpi_construction_begin(secmpi_construction *construction, MPI_Comm parent
 secmpi_members *secmpi_construction_native_members(MPI_Comm native, bool remote) {
   MPI_Group group;
   SECMPI_NATIVE(remote ? PMPI_Comm_remote_group(native, &group) : PMPI_Comm_group(native, &group));
+  int size, group_size;
+  SECMPI_NATIVE(remote ? PMPI_Comm_remote_size(native, &size) : PMPI_Comm_size(native, &size));
+  SECMPI_NATIVE(PMPI_Group_size(group, &group_size));
+  /* MPICH 5.0 leaves the parent's whole group on a topology of only its first ranks. */
+  if (group_size > size) {
+    MPI_Group whole = group;
+    SECMPI_NATIVE(PMPI_Group_range_incl(whole, 1, (int[][3]){{0, size - 1, 1}}, &group));
+    SECMPI_NATIVE(PMPI_Group_free(&whole));
+  }
   secmpi_members *members = secmpi_members_from_group(group);
   SECMPI_NATIVE(PMPI_Group_free(&group));
   return members;

@@ -2,7 +2,8 @@ secmpi_mpi_program(coll_differential differential.c trial_call.c trial_draw.c)
 secmpi_mpi_program(coll_behaviour behaviour.c trial_call.c trial_draw.c)
 
 # The reference is Open MPI's basic component: the tuned one fails where the ranks' types differ.
-set(reference "OMPI_MCA_coll=^tuned")
+# So does MPICH's Allgatherv when it cuts blocks into segments.
+set(reference "OMPI_MCA_coll=^tuned" MPIR_CVAR_ALLGATHERV_PIPELINE_MSG_SIZE=0)
 foreach(ranks 1 2 3 4 5 8)
   secmpi_mpi_test(coll_differential_${ranks} RANKS ${ranks} COMMAND coll_differential
     ENV ${reference})

@@ -277,8 +277,10 @@ static void argument_errors(void) {
     struct trial trial = drawn;
     if (spoil(&trial, run % FAULTS, loose, derived)) {
       int expected = MPI_SUCCESS;
+#ifdef OPEN_MPI // MPICH lets some of these faults pass
       CHECK_MPI(MPI_Error_class(trial_call(&trial, NATIVE, NULL), &expected));
       CHECK(expected != MPI_SUCCESS);
+#endif
       for (enum form form = BLOCKING; form <= PERSISTENT; form++) {
         MPI_Request request = MPI_REQUEST_NULL;
         int got = trial_call(&trial, form, &request);

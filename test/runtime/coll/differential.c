@@ -22,6 +22,7 @@ static char *copy_of(const struct side *side) {
 
 // Steps round two faults of Open MPI 4.1. Between groups, its blocking Gatherv and Scatterv need
 // one type on all ranks. On one rank, its Alltoallw takes the offsets for elements.
+// MPICH 5.0 has one too: between groups, its Ibcast can differ from its Bcast.
 static int call_native(const struct trial *trial) {
   const struct side *out = &trial->out;
   const struct side *in = &trial->in;
@@ -29,7 +30,7 @@ static int call_native(const struct trial *trial) {
   int inter = 0;
   CHECK_MPI(MPI_Comm_size(trial->comm, &size));
   CHECK_MPI(MPI_Comm_test_inter(trial->comm, &inter));
-  if (inter) {
+  if (inter && trial->kind != BCAST) {
     MPI_Request request = MPI_REQUEST_NULL;
     CHECK_MPI(trial_call(trial, NATIVE_NON_BLOCKING, &request));
     return PMPI_Wait(&request, MPI_STATUS_IGNORE);

@@ -172,13 +172,16 @@ static void callbacks_communicate(void) {
   CHECK_MPI(MPI_Comm_idup(first, &third, &request));
   CHECK_MPI(MPI_Wait(&request, MPI_STATUS_IGNORE));
   CHECK_EQ(callbacks, 2);
+#ifdef OPEN_MPI // MPICH takes a failed callback for a fatal error
   verdict = MPI_ERR_OTHER;
   CHECK(MPI_Comm_free(&first) != MPI_SUCCESS);
   verdict = MPI_SUCCESS;
+  callbacks--;
+#endif
   check_works_and_free(first);
   check_works_and_free(second);
   check_works_and_free(third);
-  CHECK_EQ(callbacks, 6);
+  CHECK_EQ(callbacks, 5);
   MPI_Comm_free_keyval(&keyval);
 }
 

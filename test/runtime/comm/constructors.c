@@ -163,8 +163,13 @@ static void intercommunicators(void) {
   CHECK_MPI(MPI_Comm_split_type(inter, MPI_COMM_TYPE_SHARED, -test_rank, MPI_INFO_NULL, &made));
   PMPI_Comm_split(inter, 0, -test_rank, &twin);
   check_twins();
-  for (int highs = 0; highs < 4; highs++)
+  for (int highs = 1; highs <= 2; highs++)
     CHECK_TWINS(Intercomm_merge, inter, highs & (1 << test_rank % 2));
+  // If both groups say the same, MPI leaves their order open.
+  for (int high = 0; high <= 1; high++) {
+    CHECK_MPI(MPI_Intercomm_merge(inter, high, &made));
+    check_works_and_free(made);
+  }
 
   MPI_Group group = every_second(inter, 0);
   int rank;

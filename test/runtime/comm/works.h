@@ -18,7 +18,7 @@ static inline void check_works(MPI_Comm comm) {
   MPI_Group peers;
   MPI_Comm_test_inter(comm, &inter);
   CHECK_MPI(inter ? MPI_Comm_remote_group(comm, &peers) : MPI_Comm_group(comm, &peers));
-  MPI_Group_size(peers, &size);
+  CHECK_MPI(inter ? MPI_Comm_remote_size(comm, &size) : MPI_Comm_size(comm, &size));
   MPI_Request *sends = test_alloc((size_t)size * sizeof *sends);
   for (int peer = 0; peer < size; peer++)
     CHECK_MPI(MPI_Isend(&test_rank, 1, MPI_INT, peer, 5, comm, &sends[peer]));

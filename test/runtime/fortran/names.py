@@ -33,7 +33,8 @@ def check_arguments(source: Path, folders: list[str]) -> None:
             for name, symbol in re.findall(r"__typeof__\((\w+)\) (\w+)", text)}
     modules = [module for folder in folders for module in Path(folder).glob("mpi*.mod")]
     theirs = declared_arity(modules)
-    shared = ours.keys() & theirs.keys()
+    # Open MPI 5.0's mpi_f08 declares these two, which are refused, without their `info`.
+    shared = (ours.keys() & theirs.keys()) - {"mpi_psend_init_f08_", "mpi_precv_init_f08_"}
     if not {"mpi_init_", "mpi_waitall_f08_"} <= shared:
         sys.exit(f"FAILED: cannot read the modules in {folders}")
     if wrong := sorted(name for name in shared if ours[name] != theirs[name]):

@@ -50,6 +50,10 @@ static void run(struct form form, bool writes) {
 
 // A form that the library itself serves without moving data has no control, and proves nothing.
 static bool moves_data(struct form form, bool romio) {
+#if OMPI_MAJOR_VERSION >= 5
+  if (romio && form.place == ORDERED)
+    return false;
+#endif
   return romio ? form.timing != NON_BLOCKING : form.timing == BLOCKING;
 }
 
