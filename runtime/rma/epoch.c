@@ -75,7 +75,6 @@ int secmpi_epoch_start(secmpi_window *window, const secmpi_members *targets) {
   if (error != MPI_SUCCESS)
     return error;
   window->started = true;
-  window->fenced = false;
   for (int at = 0; at < targets->size; at++) {
     secmpi_channel *channel = channel_of(window, targets, at);
     channel->started = true;
@@ -170,7 +169,6 @@ int secmpi_epoch_lock(secmpi_window *window, int rank, secmpi_lock_kind kind) {
   /* A rank that polls its own window does so by locking it, and must hear from others. */
   if (rank == window->comm->rank)
     secmpi_progress();
-  window->fenced = false;
   acquire(window, channel, kind);
   order_memory();
   return MPI_SUCCESS;
@@ -190,7 +188,6 @@ int secmpi_epoch_lock_all(secmpi_window *window, secmpi_lock_kind kind) {
   if (is_passive(window) || window->started)
     return MPI_ERR_RMA_SYNC;
   window->lock_all = kind;
-  window->fenced = false;
   secmpi_progress();
   if (!secmpi_window_is_shared(window))
     acquire(window, secmpi_origin_channel(&window->origin, window->comm->rank), kind);

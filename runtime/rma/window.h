@@ -21,7 +21,8 @@ typedef struct {
   secmpi_origin origin;
   secmpi_target target;
 
-  bool fenced, posted, started;
+  bool fenced; /* by a fence that did not rule out accesses, whatever epochs came since */
+  bool posted, started;
   secmpi_lock_kind lock_all;
   secmpi_list locked, starts; /* channels */
 } secmpi_window;
