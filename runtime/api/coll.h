@@ -29,7 +29,7 @@ static inline int secmpi_collective_enter(secmpi_collective *call, MPI_Comm comm
 }
 
 static inline int secmpi_collective_finish(const secmpi_collective *call, MPI_Request *request) {
-  if (call->form == SECMPI_BLOCKING)
+  if (!request)
     return secmpi_schedule_run(call->schedule);
   *request = secmpi_schedule_request(call->schedule, call->form == SECMPI_PERSISTENT);
   return MPI_SUCCESS;

@@ -1,4 +1,4 @@
-/* The algorithms, one to a file. Each adds its steps to a schedule, works in the local group unless
+/* The algorithms. Each adds its steps to a schedule, works in the local group unless
  * it says otherwise, and has waited for all its transfers when it ends, so they compose.
  *
  * Data is in place where `mine` is the rank's own block of `all`, or `in` is `out`. */

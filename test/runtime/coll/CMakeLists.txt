@@ -31,3 +31,7 @@ secmpi_mpi_test(coll_relay_mismatch RANKS 3 COMMAND coll_relay mismatch
   ENV OMPI_MCA_odls_base_sigkill_timeout=0)
 set_tests_properties(coll_relay_mismatch PROPERTIES FAIL_REGULAR_EXPRESSION "delivered"
   PASS_REGULAR_EXPRESSION "secmpi: the collective calls of ranks 0 and 1 differ")
+secmpi_mpi_test(coll_relay_short RANKS 3 COMMAND coll_relay short
+  ENV OMPI_MCA_odls_base_sigkill_timeout=0)
+set_tests_properties(coll_relay_short PROPERTIES FAIL_REGULAR_EXPRESSION "delivered"
+  PASS_REGULAR_EXPRESSION "secmpi: ranks 0 and 1 give one collective call different amounts")

@@ -1,7 +1,8 @@
-// Usage: relay [flip | swap | replay | mismatch]
+// Usage: relay [flip | swap | replay | mismatch | short]
 // Watches the ciphertext that long broadcasts and allgathers hand to the MPI library. All data is
 // zeros, so the ciphertext is the key stream. With an argument, rank 1 spoils a segment that it
-// forwards, or is sent plaintext in its place, which must end the job.
+// forwards, is sent plaintext in its place, or asks for less than the others, which must end the
+// job.
 #include "coll/trial.h"
 
 #include <dlfcn.h>
@@ -64,10 +65,10 @@ static int communicate(void) {
   char *zeros = test_alloc(BROADCAST);
   MPI_Comm comms[2];
   MPI_Request request = MPI_REQUEST_NULL;
+  int bytes = BROADCAST - (test_rank == 1 && strcmp(attack, "short") == 0);
   CHECK_MPI(MPI_Comm_dup(MPI_COMM_WORLD, &comms[0]));
   CHECK_MPI(MPI_Comm_dup(MPI_COMM_WORLD, &comms[1]));
-  CHECK_MPI(
-      PERSISTENT_FORM(Bcast)(zeros, BROADCAST, MPI_BYTE, 0, comms[0], MPI_INFO_NULL, &request));
+  CHECK_MPI(PERSISTENT_FORM(Bcast)(zeros, bytes, MPI_BYTE, 0, comms[0], MPI_INFO_NULL, &request));
   start_twice(request);
   if (*attack && test_rank == 2) {
     printf("delivered\n");
