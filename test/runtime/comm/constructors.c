@@ -209,16 +209,16 @@ static void fail_alone(MPI_Comm inter) {
   CHECK_FAILS(Cart_create, world, 1, many, one, 0, &made);
   CHECK_FAILS(Cart_create, inter, 1, one, one, 0, &made);
   CHECK_FAILS(Cart_sub, world, one, &made);
-  CHECK_FAILS(Graph_create, world, -1, one, one, 0, &made);
   CHECK_FAILS(Graph_create, world, many[0], one, one, 0, &made);
   CHECK_FAILS(Intercomm_create, inter, 0, world, 0, 0, &made);
   CHECK_FAILS(Intercomm_create, world, -1, world, 0, 0, &made);
-  CHECK_FAILS(Intercomm_merge, world, 0, &made);
   CHECK_FAILS(Comm_free, &world);
   CHECK_FAILS(Comm_free, &null);
   CHECK_FAILS(Dist_graph_create_adjacent, world, -1, one, one, 0, one, one, MPI_INFO_NULL, 0,
               &made);
 #ifdef OPEN_MPI // other libraries do not check these, or not before they communicate
+  CHECK_FAILS(Graph_create, world, -1, one, one, 0, &made);
+  CHECK_FAILS(Intercomm_merge, world, 0, &made);
   CHECK_FAILS(Comm_disconnect, &world);
   CHECK_FAILS(Comm_split, world, -7, 0, &made);
   CHECK_FAILS(Comm_split_type, world, 999, 0, MPI_INFO_NULL, &made);
