@@ -46,11 +46,15 @@ secmpi_plan secmpi_model_choose(const secmpi_profile *profile, secmpi_transfer t
   secmpi_plan best = secmpi_model_clamp(transfer.bytes, fixed, workers);
   uint32_t fewest = best.threads;
   uint32_t most = fixed.threads || transfer.bytes <= SECMPI_EAGER_MAX ? fewest : workers + 1;
+  uint32_t largest = transfer.bytes <= SECMPI_EAGER_MAX
+                         ? secmpi_model_record_limit(&profile->links[transfer.link])
+                         : UINT32_MAX;
   double best_price = INFINITY;
   for (uint32_t threads = fewest; threads <= most; threads++) {
     for (unsigned i = 0; i < count; i++) {
       secmpi_plan plan =
           secmpi_model_clamp(transfer.bytes, (secmpi_plan){chunks[i], threads}, workers);
+      plan.chunk = SECMPI_MIN(plan.chunk, largest);
       secmpi_prediction predicted = secmpi_model_predict(profile, transfer, plan);
       double price = predicted.time + (busy_weight * predicted.busy) + (thread_price * threads);
       if (price < best_price) {

@@ -19,7 +19,11 @@ typedef struct {
 /* The nearest plan that the engine can run for this size with this many workers. */
 secmpi_plan secmpi_model_clamp(uint64_t bytes, secmpi_plan plan, unsigned workers);
 
-/* Clamps the plan first. */
+/* The most payload that a record may have on this link. A longer one would need the transport's
+ * rendezvous, and could hold back later records for as long as its sender stays outside MPI. */
+uint32_t secmpi_model_record_limit(const secmpi_link_costs *link);
+
+/* Clamps the plan first, to the record limit too. */
 secmpi_prediction secmpi_model_predict(const secmpi_profile *profile, secmpi_transfer transfer,
                                        secmpi_plan plan);
 

@@ -87,12 +87,19 @@ secmpi_plan secmpi_model_clamp(uint64_t bytes, secmpi_plan plan, unsigned worker
   return plan;
 }
 
+uint32_t secmpi_model_record_limit(const secmpi_link_costs *link) {
+  double fits = fmin(link->eager_limit - SECMPI_RECORD_OVERHEAD, SECMPI_RECORD_PAYLOAD_MAX);
+  return (uint32_t)fmax(fits, SECMPI_SMALL_MAX) / SECMPI_RECORD_OVERHEAD * SECMPI_RECORD_OVERHEAD;
+}
+
 secmpi_prediction secmpi_model_predict(const secmpi_profile *profile, secmpi_transfer transfer,
                                        secmpi_plan plan) {
   const secmpi_link_costs *link = &profile->links[transfer.link];
   transfer.transfers = SECMPI_MAX(transfer.transfers, 1);
   plan = secmpi_model_clamp(transfer.bytes, plan, (unsigned)profile->workers);
   bool announced = transfer.bytes > SECMPI_EAGER_MAX;
+  if (!announced)
+    plan.chunk = SECMPI_MIN(plan.chunk, secmpi_model_record_limit(link));
   double payload = fmin(plan.chunk, (double)transfer.bytes);
   uint64_t whole_chunks = SECMPI_MAX(transfer.bytes / plan.chunk, 1);
   double chunks = (double)whole_chunks;

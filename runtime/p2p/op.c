@@ -26,13 +26,13 @@ __attribute__((noinline)) static void send_planned(secmpi_peer *peer, secmpi_op 
                                                    const secmpi_plan *given) {
   bool eager = op->length <= SECMPI_EAGER_MAX &&
                (secmpi_credit_take(peer, op->length) || take_credit_slowly(peer, op->length));
+  uint32_t most = eager ? secmpi_planner_record_limit(peer->link) : (uint32_t)SECMPI_CHUNK_MAX;
   if (peer->clear || secmpi_op_travels_presealed(op)) {
-    op->plan = (secmpi_plan){eager ? SECMPI_RECORD_PAYLOAD_MAX : 0, 1};
+    op->plan = (secmpi_plan){eager ? most : 0, 1};
   } else {
     secmpi_plan plan = given ? *given
                              : secmpi_compiled_choose(peer->link, op->length,
                                                       secmpi_outbound_count(peer->link) + 1);
-    uint32_t most = eager ? SECMPI_RECORD_PAYLOAD_MAX : SECMPI_CHUNK_MAX;
     op->plan.chunk = SECMPI_MIN(SECMPI_MAX(plan.chunk, (uint32_t)SECMPI_CHUNK_MIN), most);
     op->plan.threads = eager ? 1 : SECMPI_MIN(plan.threads, secmpi_pool_workers() + 1);
     secmpi_stats_count_plan(op->plan, op->length);

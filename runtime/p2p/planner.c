@@ -52,6 +52,10 @@ secmpi_plan secmpi_planner_choose(secmpi_link link, uint64_t bytes, unsigned tra
                                planner.fixed);
 }
 
+uint32_t secmpi_planner_record_limit(secmpi_link link) {
+  return secmpi_model_record_limit(&secmpi_planner_profile()->links[link]);
+}
+
 void secmpi_planner_observe(secmpi_link link, uint64_t bytes, secmpi_plan plan, unsigned transfers,
                             uint64_t nanoseconds) {
   secmpi_observation seen = {{link, bytes, transfers}, plan, (double)nanoseconds};

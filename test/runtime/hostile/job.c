@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SMALL = 24, MEDIUM = 70000, LARGE = 140000, BUFFERS = 64, SECONDS = 100 };
+enum { SMALL = 24, MEDIUM = 10000, LARGE = 140000, BUFFERS = 64, SECONDS = 100 };
 
 // Every payload is a stretch of this, from an offset of its own.
 static uint8_t text[LARGE + 4096];

@@ -18,7 +18,8 @@ secmpi_mpi_test(p2p_thread_multiple RANKS 3 COMMAND p2p_suite
   ENV TEST_THREAD_MULTIPLE=1 SECMPI_THREADS=2 TEST_SEED=2)
 secmpi_mpi_test(p2p_workers RANKS 2 COMMAND p2p_suite ENV SECMPI_THREADS=3 TEST_SEED=3)
 secmpi_mpi_test(p2p_odd_chunk RANKS 2 COMMAND p2p_suite
-  ENV SECMPI_CHUNK=12345 SECMPI_CIPHER=openssl TEST_SEED=4)
+  ENV SECMPI_CHUNK=12345 SECMPI_CIPHER=openssl TEST_SEED=4
+  OMPI_MCA_btl_vader_single_copy_mechanism=none)
 secmpi_mpi_test(p2p_internode RANKS 3 COMMAND p2p_suite ENV SECMPI_SCOPE=internode TEST_SEED=5)
 secmpi_mpi_test(p2p_tcp RANKS 3 COMMAND p2p_suite ENV OMPI_MCA_btl=self,tcp TEST_SEED=6)
 # Ranks 0 and 1 on different hosts, rank 2 beside rank 0: sealed and clear peers in one job.

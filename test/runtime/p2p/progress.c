@@ -224,6 +224,29 @@ static void a_busy_sender_leaves_room_for_others(void) {
   free(buffers);
 }
 
+// Rank 0 leaves MPI with a medium send pending. The small message that it sent next still arrives.
+static void a_pending_send_holds_back_no_other(void) {
+  enum { BYTES = 60000 };
+  MPI_Win window = MPI_WIN_NULL;
+  volatile int *flag = shared_flag(&window);
+  if (!flag)
+    return;
+  if (test_rank == 0) {
+    MPI_Request request;
+    char *buffer = outgoing(BYTES, 1);
+    CHECK_MPI(MPI_Isend(buffer, BYTES, MPI_BYTE, 1, 1, WORLD, &request));
+    send_token(1);
+    stay_out_of_mpi(&flag[1]);
+    CHECK_MPI(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    free(buffer);
+  } else if (test_rank == 1) {
+    await_token(0);
+    flag[1] = 1;
+    receive_message(BYTES, 0, 1, WORLD);
+  }
+  CHECK_MPI(MPI_Win_free(&window));
+}
+
 // Rank 0 has medium messages pending to many ranks outside MPI. It can still talk to rank 1.
 enum { BUSY_RECEIVERS = 17 };
 static void busy_receivers_leave_room_for_others(void) {
@@ -338,6 +361,7 @@ const struct test_case progress_cases[] = {
     TEST_CASE(communicator_freed_while_in_use),
     TEST_CASE(attribute_callbacks_communicate),
     TEST_CASE_ON(3, a_busy_sender_leaves_room_for_others),
+    TEST_CASE_ON(2, a_pending_send_holds_back_no_other),
     TEST_CASE_ON(2 + BUSY_RECEIVERS, busy_receivers_leave_room_for_others),
     TEST_CASE_ON(2, messages_inside_finalize),
     {0},
