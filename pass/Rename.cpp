@@ -24,8 +24,9 @@ std::string placeOf(const CallBase &Site) {
 
 void annotateCalls(Function &Callee, const Options &Chosen) {
   SmallString<128> Profile(Chosen.Profile);
-  if (!Profile.empty())
-    (void)sys::fs::make_absolute(Profile);
+  // The linker may run in another folder.
+  if (!Profile.empty() && sys::fs::make_absolute(Profile))
+    Profile = Chosen.Profile;
   for (User *U : Callee.users()) {
     auto *Site = dyn_cast<CallBase>(U);
     if (!Site || Site->getCalledOperand() != &Callee)
