@@ -21,6 +21,7 @@ TWO_HOSTS = Path(__file__).resolve().parents[1] / "testbed/two-hosts"
 REFUSAL = re.compile(r"^secmpi:.*\brefused\b", re.MULTILINE)
 PLAIN_RETRIES = 4
 NOT_BUILT, TOO_LARGE, PLAIN_FAILS = "not built", "too large", "plain fails"
+BOTH_HANG = "both hang"
 PLAIN_PASSES, BOTH_PASS, REFUSED, FAILED = "plain passes", "both pass", "refused", "FAILED"
 
 
@@ -109,7 +110,7 @@ class Runner:
         # Open MPI has races of its own, as between several MPI_Comm_idup calls on one parent.
         for _ in range(PLAIN_RETRIES if sealed.timed_out else 0):
             if self.launch(case, program, False, limit).timed_out:
-                return PLAIN_FAILS, note + ", and plain hangs too on another run"
+                return BOTH_HANG, note + ", and so did plain on another run"
         return FAILED, "\n    | ".join([note, *sealed.output.splitlines()[:self.options.lines]])
 
 
@@ -155,10 +156,10 @@ def main() -> int:
                 print(f"{verdict:<13}{case}{': ' if note else ''}{note}", flush=True)
 
     good = PLAIN_PASSES if options.plain_only else BOTH_PASS
-    columns = (good, FAILED, REFUSED, PLAIN_FAILS, NOT_BUILT, TOO_LARGE)
-    print(f"\n{'':<10}" + "".join(f"{column:>14}" for column in columns))
+    columns = (good, FAILED, REFUSED, BOTH_HANG, PLAIN_FAILS, NOT_BUILT, TOO_LARGE)
+    print(f"\n{'':<10}" + "".join(f"{column:>13}" for column in columns))
     for directory, row in counts.items():
-        print(f"{directory:<10}" + "".join(f"{row[column]:>14}" for column in columns))
+        print(f"{directory:<10}" + "".join(f"{row[column]:>13}" for column in columns))
     if not any(row[good] for row in counts.values()):
         sys.exit("dev: no test passed")
     return 1 if any(row[FAILED] for row in counts.values()) else 0
