@@ -39,7 +39,9 @@ class StartUp(unittest.TestCase):
 
     def assert_stops(self, cause, *groups):
         job = launch(*groups)
-        said = [line for line in job.stderr.splitlines() if line.startswith("secmpi:")]
+        # Open MPI 5 ends its own notices with a zero byte.
+        lines = job.stderr.replace("\0", "").splitlines()
+        said = [line for line in lines if line.startswith("secmpi:")]
         self.assertNotEqual(job.returncode, 0)
         self.assertNotIn("started", job.stdout)
         self.assertEqual(len(said), 1, job.stderr)
