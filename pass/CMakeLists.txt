@@ -8,8 +8,10 @@ secmpi_find_llvms("${SECMPI_LLVM_VERSIONS}")
 # the time that Clang's headers take to compile.
 add_compile_options(-fno-sanitize=all "$<$<NOT:$<CONFIG:Debug>>:-O1;-g0>"
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-rtti;-fno-exceptions;-Wno-unused-parameter>")
-# LLVM's plugin interface returns a C++ type from a C function.
-add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-return-type-c-linkage>)
+# LLVM's plugin interface returns a C++ type from a C function, and the stable_sort of libstdc++ 12
+# calls a function that it has itself deprecated.
+add_compile_options(
+  "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-return-type-c-linkage;-Wno-deprecated-declarations>")
 add_link_options(-fno-sanitize=all)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
