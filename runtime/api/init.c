@@ -15,8 +15,8 @@
 #include "p2p/planner.h"
 #include "p2p/stats.h"
 #include "pool/pool.h"
-#include "rma/typemap.h"
 #include "record/keys.h"
+#include "rma/typemap.h"
 
 #include <limits.h>
 #include <stdlib.h>

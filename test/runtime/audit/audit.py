@@ -19,15 +19,15 @@ import testbed
 BYTES_PER_KEY = max(8 * 65456, 128 * 1024 + 48 * 1024)
 
 
-def entries(folder):
+def entries(folder: Path) -> list[list[str]]:
     return [line.split() for log in folder.glob("[0-9]*") for line in log.read_text().splitlines()]
 
 
-def repeats(uses):
+def repeats(uses: list[tuple[str, str]]) -> list[tuple[str, str]]:
     return [use for use, count in collections.Counter(uses).items() if count > 1]
 
 
-def audit_nonces(program, folder):
+def audit_nonces(program: str, folder: Path) -> None:
     job = [os.environ["TEST_MPIEXEC"], "-n", "4", program, "2", "15"]
     subprocess.run(job, env={**os.environ, "TEST_AUDIT": str(folder)}, check=True, timeout=300)
     log = entries(folder)
@@ -35,7 +35,7 @@ def audit_nonces(program, folder):
     uses = [entry for entry in log if entry[0] in ("seal", "open") and entry[1] in derived]
     seals = [(key, nonce) for what, key, nonce, _ in uses if what == "seal"]
     opens = {(key, nonce) for what, key, nonce, _ in uses if what == "open"}
-    volume = collections.Counter()
+    volume: collections.Counter[str] = collections.Counter()
     for what, key, _, size in uses:
         volume[key] += int(size) if what == "seal" else 0
 
@@ -46,7 +46,8 @@ def audit_nonces(program, folder):
     print(f"{len(seals)} seals under {len(volume)} keys, none repeated")
 
 
-def secrets_on_wire(program, folder, environment):
+def secrets_on_wire(program: str, folder: Path,
+                    environment: dict[str, str]) -> tuple[int, set[str]]:
     folder.mkdir()
     testbed.succeed(["--slots", "2", "--pcap", f"{folder}/wire.pcap"], [program, "1", "8"], folder,
                     {"TEST_AUDIT": str(folder), **environment})
@@ -59,7 +60,7 @@ def secrets_on_wire(program, folder, environment):
     return len(markers), capture.visible(markers, pcap.payloads(folder / "wire.pcap"))
 
 
-def audit_wire(program, folder):
+def audit_wire(program: str, folder: Path) -> None:
     _, shown = secrets_on_wire(program, folder / "control", {"TEST_AUDIT_LEAK": "1"})
     assert len(shown) == 1, f"the control sends one key, and the capture shows {len(shown)}"
     count, shown = secrets_on_wire(program, folder / "sealed", {})

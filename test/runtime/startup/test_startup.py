@@ -13,12 +13,12 @@ KEY = Path(os.environ["SECMPI_KEY_FILE"])
 DIGITS = KEY.read_text().split()[-1]
 
 
-def ranks(count, *arguments, sealed=True, **environment):
+def ranks(count: int, *arguments: str, sealed: bool = True, **environment: object) -> list[str]:
     settings = [f"{name}={value}" for name, value in environment.items()]
     return ["-n", str(count), "env", *settings, *[SECMPI, "run"] * sealed, PROGRAM, *arguments]
 
 
-def launch(*groups):
+def launch(*groups: list[str]) -> subprocess.CompletedProcess[str]:
     words = [word for group in groups for word in [":", *group]][1:]
     environment = {**os.environ, "OMPI_MCA_odls_base_sigkill_timeout": "0"}
     return subprocess.run([os.environ["TEST_MPIEXEC"], *words], capture_output=True, text=True,
@@ -26,18 +26,18 @@ def launch(*groups):
 
 
 class StartUp(unittest.TestCase):
-    def setUp(self):
+    def setUp(self) -> None:
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
 
-    def file(self, name, content, mode=0o600):
+    def file(self, name: str, content: bytes, mode: int = 0o600) -> Path:
         path = self.folder / name
         path.write_bytes(content)
         path.chmod(mode)
         return path
 
-    def assert_stops(self, cause, *groups):
+    def assert_stops(self, cause: str, *groups: list[str]) -> None:
         job = launch(*groups)
         # Open MPI 5 ends its own notices with a zero byte.
         lines = job.stderr.replace("\0", "").splitlines()
@@ -48,17 +48,17 @@ class StartUp(unittest.TestCase):
         self.assertRegex(said[0], cause)
         self.assertNotIn(DIGITS[:16], job.stderr)
 
-    def test_healthy_run_prints_nothing_with_keys_as_people_save_them(self):
+    def test_healthy_run_prints_nothing_with_keys_as_people_save_them(self) -> None:
         text = KEY.read_text().replace(DIGITS, DIGITS.upper()).strip().replace("\n", "\r\n\r\n")
         (self.folder / "link").symlink_to(self.file("saved", text.encode("utf-8-sig"), 0o400))
         job = launch(ranks(2), ranks(1, SECMPI_KEY_FILE=self.folder / "link"))
         self.assertEqual((job.returncode, job.stdout), (0, "started\n"))
         self.assertNotIn("secmpi", job.stderr)
 
-    def test_key_missing_everywhere(self):
+    def test_key_missing_everywhere(self) -> None:
         self.assert_stops("secmpi keygen", ranks(5, SECMPI_KEY_FILE=self.folder / "none"))
 
-    def test_bad_key_on_one_rank(self):
+    def test_bad_key_on_one_rank(self) -> None:
         for cause, content, mode in (("empty", b"", 0o600),
                                      ("cut short", KEY.read_bytes()[:-20], 0o600),
                                      ("readable by others", KEY.read_bytes(), 0o644)):
@@ -66,43 +66,43 @@ class StartUp(unittest.TestCase):
                 bad = self.file("key", content, mode)
                 self.assert_stops(f"{cause}.*rank 1", ranks(1), ranks(1, SECMPI_KEY_FILE=bad))
 
-    def test_other_key_on_one_rank(self):
+    def test_other_key_on_one_rank(self) -> None:
         other = self.folder / "other"
         subprocess.run([SECMPI, "keygen", other], check=True, capture_output=True)
         self.assert_stops("ranks 0 and 1 have different keys",
                           ranks(1), ranks(1, SECMPI_KEY_FILE=other), ranks(3))
 
-    def test_rank_without_secmpi(self):
+    def test_rank_without_secmpi(self) -> None:
         self.assert_stops("timed out after 1 s.*without secmpi",
                           ranks(2, SECMPI_INIT_TIMEOUT=1), ranks(1, sealed=False))
 
-    def test_scopes_differ(self):
+    def test_scopes_differ(self) -> None:
         self.assert_stops("SECMPI_SCOPE differs", ranks(2), ranks(2, SECMPI_SCOPE="internode"))
 
-    def test_bad_setting(self):
+    def test_bad_setting(self) -> None:
         self.assert_stops("SECMPI_CHUNK", ranks(4, SECMPI_CHUNK="plenty"))
 
-    def test_unknown_setting_warns_once(self):
+    def test_unknown_setting_warns_once(self) -> None:
         job = launch(ranks(3, SECMPI_SCOP="all"))
         self.assertEqual(job.returncode, 0)
         self.assertEqual(job.stderr.count("SECMPI_SCOPE"), 1, job.stderr)
 
-    def test_bad_profile(self):
+    def test_bad_profile(self) -> None:
         for cause, content in (("profile", b"\x7fELF\0"), ("larger than", b"#\n" * 100000)):
             with self.subTest(cause):
                 self.assert_stops(cause, ranks(3, SECMPI_PROFILE=self.file("costs", content)))
 
-    def test_killed_rank_ends_the_job(self):
+    def test_killed_rank_ends_the_job(self) -> None:
         job = launch(ranks(3, "die"))
         self.assertNotEqual(job.returncode, 0)
         self.assertNotIn("started", job.stdout)
 
-    def test_forked_child_cannot_seal(self):
+    def test_forked_child_cannot_seal(self) -> None:
         job = launch(ranks(2, "fork"))
         self.assertIn("forked child", job.stderr)
         self.assertNotIn("sent", job.stdout)
 
-    def test_report_counts_the_program_alone(self):
+    def test_report_counts_the_program_alone(self) -> None:
         path = self.folder / "report.json"
         self.assertEqual(launch(ranks(1), ranks(1, SECMPI_REPORT=path)).returncode, 0)
         report = json.loads(path.read_text())
@@ -111,7 +111,7 @@ class StartUp(unittest.TestCase):
         self.assertIn({"name": "MPI_Allreduce", "class": "sealed", "count": 1},
                       report["ranks"][1]["calls"])
 
-    def test_report_that_cannot_be_saved_is_printed(self):
+    def test_report_that_cannot_be_saved_is_printed(self) -> None:
         job = launch(ranks(2, SECMPI_SCOPE="internode", SECMPI_REPORT=self.folder / "no/such"))
         self.assertEqual(job.returncode, 0)
         report = json.loads(job.stderr[job.stderr.index("{"):])
