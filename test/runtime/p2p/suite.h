@@ -14,7 +14,7 @@ extern const struct test_case mode_cases[], matching_cases[], request_cases[], d
 enum { SMALL = 100, MEDIUM = 70001, LARGE = 300007, SIZE_CLASSES = 3 };
 static const int size_classes[SIZE_CLASSES] = {SMALL, MEDIUM, LARGE};
 #define FOR_EACH_SIZE(bytes)                                                                       \
-  for (int size_class = 0, bytes = SMALL;                                                          \
+  for (int size_class = 0, (bytes) = SMALL;                                                        \
        size_class < SIZE_CLASSES && ((bytes) = size_classes[size_class]); size_class++)
 
 enum { TOKEN_TAG = 32000 };
