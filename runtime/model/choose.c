@@ -46,9 +46,9 @@ secmpi_plan secmpi_model_choose(const secmpi_profile *profile, secmpi_transfer t
   secmpi_plan best = secmpi_model_clamp(transfer.bytes, fixed, workers);
   uint32_t fewest = best.threads;
   uint32_t most = fixed.threads || transfer.bytes <= SECMPI_EAGER_MAX ? fewest : workers + 1;
-  uint32_t largest = transfer.bytes <= SECMPI_EAGER_MAX
-                         ? secmpi_model_record_limit(&profile->links[transfer.link])
-                         : UINT32_MAX;
+  const secmpi_link_costs *link = &profile->links[transfer.link];
+  uint32_t largest =
+      secmpi_model_announces(link, transfer.bytes) ? UINT32_MAX : secmpi_model_record_limit(link);
   double best_price = INFINITY;
   for (uint32_t threads = fewest; threads <= most; threads++) {
     for (unsigned i = 0; i < count; i++) {

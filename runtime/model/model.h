@@ -23,6 +23,10 @@ secmpi_plan secmpi_model_clamp(uint64_t bytes, secmpi_plan plan, unsigned worker
  * rendezvous, and could hold back later records for as long as its sender stays outside MPI. */
 uint32_t secmpi_model_record_limit(const secmpi_link_costs *link);
 
+/* Whether a message is announced on this link. Many records to a rank that is outside MPI would use
+ * up the transport's buffers, which all peers share, so a message is at most a few. */
+bool secmpi_model_announces(const secmpi_link_costs *link, uint64_t bytes);
+
 /* Clamps the plan first, to the record limit too. */
 secmpi_prediction secmpi_model_predict(const secmpi_profile *profile, secmpi_transfer transfer,
                                        secmpi_plan plan);

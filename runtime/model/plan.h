@@ -8,7 +8,8 @@ typedef enum { SECMPI_LINK_LOCAL, SECMPI_LINK_REMOTE, SECMPI_LINK_KINDS } secmpi
 
 /* Messages up to SMALL_MAX travel as one record and need no plan. Those up to EAGER_MAX travel at
  * once, as records of the plan's chunk size (at most RECORD_PAYLOAD_MAX) that the calling thread
- * seals. Larger ones are announced, and flow as chunks after one round trip. */
+ * seals. Larger ones, and those that would need many records, are announced, and flow as chunks
+ * after one round trip. */
 enum {
   SECMPI_SMALL_MAX = 4000,
   SECMPI_RECORD_PAYLOAD_MAX = 65440,

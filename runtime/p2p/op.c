@@ -24,9 +24,10 @@ static bool take_credit_slowly(secmpi_peer *peer, uint64_t bytes) {
 
 __attribute__((noinline)) static void send_planned(secmpi_peer *peer, secmpi_op *op,
                                                    const secmpi_plan *given) {
-  bool eager = op->length <= SECMPI_EAGER_MAX &&
+  uint32_t record_limit = secmpi_planner_record_limit(peer->link, op->length);
+  bool eager = record_limit &&
                (secmpi_credit_take(peer, op->length) || take_credit_slowly(peer, op->length));
-  uint32_t most = eager ? secmpi_planner_record_limit(peer->link) : (uint32_t)SECMPI_CHUNK_MAX;
+  uint32_t most = eager ? record_limit : (uint32_t)SECMPI_CHUNK_MAX;
   if (peer->clear || secmpi_op_travels_presealed(op)) {
     op->plan = (secmpi_plan){eager ? most : 0, 1};
   } else {

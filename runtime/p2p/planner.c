@@ -52,8 +52,9 @@ secmpi_plan secmpi_planner_choose(secmpi_link link, uint64_t bytes, unsigned tra
                                planner.fixed);
 }
 
-uint32_t secmpi_planner_record_limit(secmpi_link link) {
-  return secmpi_model_record_limit(&secmpi_planner_profile()->links[link]);
+uint32_t secmpi_planner_record_limit(secmpi_link link, uint64_t bytes) {
+  const secmpi_link_costs *costs = &secmpi_planner_profile()->links[link];
+  return secmpi_model_announces(costs, bytes) ? 0 : secmpi_model_record_limit(costs);
 }
 
 void secmpi_planner_observe(secmpi_link link, uint64_t bytes, secmpi_plan plan, unsigned transfers,

@@ -14,8 +14,9 @@ SECMPI_MUST_USE secmpi_result secmpi_planner_start(void);
  * the link, this one included. */
 secmpi_plan secmpi_planner_choose(secmpi_link link, uint64_t bytes, unsigned transfers);
 
-/* The most payload that a record may have, whatever the plan says. */
-uint32_t secmpi_planner_record_limit(secmpi_link link);
+/* The most payload that a record of this message may have, whatever the plan says; 0 if the message
+ * must be announced. */
+uint32_t secmpi_planner_record_limit(secmpi_link link, uint64_t bytes);
 
 /* Reports a finished large receive: the time from its first grant to its last opened chunk. The
  * time includes any that either rank spent outside MPI, so it is an upper bound. */

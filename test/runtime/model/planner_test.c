@@ -38,7 +38,8 @@ UNIT_TEST(honours_the_settings_within_what_the_engine_can_do) {
   start(M, 0);
   assert_int_equal(plan_for(16 * M).chunk, M);
   assert_true(plan_for(16 * M).threads > 1);
-  assert_int_equal(plan_for(100 * K).chunk, (8 * K) - SECMPI_RECORD_OVERHEAD); // its eager limit
+  assert_int_equal(plan_for(100 * K).chunk, SECMPI_RECORD_PAYLOAD_MAX);
+  assert_int_equal(plan_for(20 * K).chunk, (8 * K) - SECMPI_RECORD_OVERHEAD); // its eager limit
   assert_int_equal(secmpi_planner_clamp(16 * M, (secmpi_plan){64 * K, 2}).chunk, M);
   start(0, 2);
   assert_int_equal(plan_for(16 * M).threads, 2);

@@ -226,7 +226,7 @@ static void a_busy_sender_leaves_room_for_others(void) {
 
 // Rank 0 leaves MPI with a medium send pending. The small message that it sent next still arrives.
 static void a_pending_send_holds_back_no_other(void) {
-  enum { BYTES = 60000 };
+  enum { BYTES = 12000 };
   MPI_Win window = MPI_WIN_NULL;
   volatile int *flag = shared_flag(&window);
   if (!flag)
