@@ -11,8 +11,10 @@
 #include "p2p/settle.h"
 #include "p2p/stage.h"
 
-/* Bounds, in chunks, on what one transfer may have granted and not yet opened. */
-enum { WINDOW_MIN = 2, WINDOW_MAX = 128 };
+/* Bounds, in chunks, on what may be granted and not yet opened. The upper one holds for all of a
+ * peer's transfers together: while this rank is outside MPI, each chunk holds one of the buffers
+ * that the sender's transport needs for its other peers too. */
+enum { WINDOW_MIN = 2, WINDOW_MAX = 64 };
 
 static secmpi_budget budget = {.limit = 10 << 20, .reserve = 6 << 20};
 
@@ -108,6 +110,7 @@ static bool widen_window(inbound *transfer) {
   uint64_t window = SECMPI_MIN(SECMPI_WINDOW_BYTES / transfer->range.chunk, (uint32_t)WINDOW_MAX);
   window = SECMPI_MAX(window, (uint64_t)WINDOW_MIN);
   while (transfer->posted < transfer->range.count && transfer->posted - transfer->opened < window &&
+         transfer->peer->stages_in < WINDOW_MAX &&
          secmpi_share_admits(share_of(transfer), transfer->range.chunk))
     post_receive(transfer);
   /* Grants go in batches, unless the sender is about to run out. */

@@ -29,6 +29,8 @@ secmpi_wire_test(p2p_two_hosts "${SECMPI_TESTBED_DIR}/testbed.py" --slots 2 -- -
 secmpi_mpi_program(p2p_huge huge.c)
 secmpi_mpi_test(p2p_huge RANKS 2 COMMAND p2p_huge TIMEOUT 300)
 
+secmpi_mpi_test(p2p_busy_with_short_chunks RANKS 3 COMMAND p2p_suite a_busy_rank_delays_only_itself
+  ENV SECMPI_CHUNK=4000 SECMPI_THREADS=2)
 secmpi_mpi_test(p2p_busy_receivers RANKS 19 COMMAND p2p_suite busy_receivers_leave_room_for_others)
 
 secmpi_mpi_program(p2p_teardown teardown.c)
