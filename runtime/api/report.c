@@ -135,7 +135,7 @@ void secmpi_report_finish(void) {
   if (!out || fclose(out) != 0)
     secmpi_fatal("out of memory: cannot write the report");
   char *ranks = gather(text, length, writer);
-  if (secmpi_job.rank == writer && json)
+  if (secmpi_job.rank == writer && wanted && json)
     save(wanted, totals, ranks);
   else if (secmpi_job.rank == writer)
     fputs(ranks, stderr);

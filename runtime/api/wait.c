@@ -139,7 +139,8 @@ static inline int any(int count, MPI_Request *handles, bool wait, int *index, in
                       MPI_Status *status, const char *body) {
   batch all;
   secmpi_lock();
-  if (open_batch(&all, count, handles, index && flag) == MPI_SUCCESS) {
+  bool outputs = index && flag;
+  if (open_batch(&all, count, handles, outputs) == MPI_SUCCESS && outputs) {
     int looks = 0;
     while (!(*flag = look_any(&all, index, status)) && advance(&all, wait, &looks))
       continue;

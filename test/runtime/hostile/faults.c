@@ -13,7 +13,9 @@ static bool threads_fail;
 static atomic_int *injected; // shared with the ranks
 
 static bool fails(void) {
-  if (countdown < 0 || countdown--)
+  if (countdown < 0)
+    return false;
+  if (countdown--)
     return false;
   ++*injected;
   errno = ENOMEM;

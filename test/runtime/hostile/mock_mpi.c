@@ -72,6 +72,7 @@ static unsigned some_delay(void) {
 }
 
 static void withdraw(int at) {
+  CHECK(posted[at]);
   posted[at]->waiting = false;
   for (posted_count--; at < posted_count; at++)
     posted[at] = posted[at + 1];

@@ -8,6 +8,7 @@ enum { AHEAD = 400, AHEAD_BYTES = 60000, LAST_BYTES = 32 << 20 };
 static _Thread_local bool finalizing;
 
 // Stands in front of the C library's own. Rank 1 lets rank 0 go on only once it sleeps.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): its names are reserved
 int nanosleep(const struct timespec *duration, struct timespec *left) {
   if (test_rank == 1 && finalizing) {
     finalizing = false;
