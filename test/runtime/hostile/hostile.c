@@ -6,8 +6,6 @@
 #include "mock_mpi.h"
 #include "support/test.h"
 
-enum { FIRST_HANDSHAKE_TAG = 1000 };
-
 static const struct move {
   const char *name;
   enum action action;
@@ -54,15 +52,25 @@ static bool withholds(const struct attack *attack) {
          action == IMPERSONATE || (action == FLIP_TAG && attack->channel == CHUNKS);
 }
 
-// Some attacks add a packet that no receive ever takes, or reorder two that MPI matches by tag.
+// The packet that arrived `later` places after the attack's, or NULL.
+static const struct packet *arrived(const struct attack *attack, const struct link *link,
+                                    int later) {
+  return link_find(link, attack->source, attack->destination, attack->channel,
+                   attack->ordinal + later);
+}
+
+// Chunks and the handshake are matched by tag, so the order of two with different tags means
+// nothing. And a copy does nothing if no receive ever takes it.
 static bool harmless(const struct attack *attack, const struct link *link) {
-  const struct packet *target =
-      link_find(link, attack->source, attack->destination, attack->channel, attack->ordinal);
-  int sent = link->sent[attack->source][attack->destination][attack->channel];
-  if (attack->action != DUPLICATE && attack->action != REORDER)
+  const struct packet *first = arrived(attack, link, 0), *second = arrived(attack, link, 1), *next;
+  if (attack->action == REORDER)
+    return attack->channel == CHUNKS && second && first->tag != second->tag;
+  if (attack->action != DUPLICATE)
     return false;
-  bool handshake = attack->channel == CHUNKS && target->tag >= FIRST_HANDSHAKE_TAG;
-  return handshake || (attack->action == DUPLICATE && attack->ordinal == sent - 1);
+  for (int later = 2; (next = arrived(attack, link, later)); later++)
+    if (attack->channel == RECORDS || next->tag == first->tag)
+      return false;
+  return true;
 }
 
 static bool names_the_cause(const char *said) {
