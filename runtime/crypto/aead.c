@@ -137,6 +137,13 @@ __attribute__((noinline)) static bool open_long(const secmpi_aead *aead, uint64_
 /* A constant false in a build without the native back end, which drops every call to it. */
 #define SHORT_GOES_NATIVE(aead) (SECMPI_GCM_BUILT && SECMPI_LIKELY((aead)->native_below))
 
+void secmpi_aead_prepare(secmpi_aead *aead, uint64_t position) {
+  if (!SHORT_GOES_NATIVE(aead) || aead->gcm.prepared_position == position)
+    return;
+  secmpi_gcm_prepare(&aead->gcm, position);
+  secmpi_secret_clear_leaf();
+}
+
 #define DEFINE_FIXED(N)                                                                            \
   void secmpi_aead_seal_headed_##N(const secmpi_aead *aead, uint64_t position,                     \
                                    const uint8_t head[SECMPI_HEAD_BYTES], const void *in,          \

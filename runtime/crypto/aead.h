@@ -44,6 +44,10 @@ void secmpi_aead_seal_headed(const secmpi_aead *aead, uint64_t position,
 SECMPI_MUST_USE bool secmpi_aead_open(const secmpi_aead *aead, uint64_t position, const void *in,
                                       size_t bytes, void *out);
 
+/* Does now most of the work on a short message at `position`, for a caller with time to spare. It
+ * changes no result. No other thread may use the key meanwhile. */
+void secmpi_aead_prepare(secmpi_aead *aead, uint64_t position);
+
 /* Entries without size dispatch, for a head and a payload of N blocks, where N is
  * SECMPI_AEAD_BLOCKS(payload bytes). secmpi_aead_seal_headed_N and secmpi_aead_open_N take the
  * arguments of the functions they are named after, so the latter's `bytes` includes the head. */

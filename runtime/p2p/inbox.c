@@ -117,9 +117,18 @@ bool secmpi_inbox_poll(void) {
   return true;
 }
 
+/* A rank that waits for a peer will open its record, and is likely to answer. */
+static void use_the_wait(secmpi_peer *peer) {
+  if (!peer)
+    return;
+  secmpi_stream_prepare(&peer->in);
+  secmpi_stream_prepare(&peer->out);
+}
+
 void secmpi_inbox_expect(secmpi_op *receive) {
-  while (!poll_slots())
-    continue;
+  for (bool first = true; !poll_slots(); first = false)
+    if (first)
+      use_the_wait(secmpi_peers[receive->entry.key.peer]);
   if (!filled || !deliver_filled(receive))
     secmpi_match_post(receive);
 }

@@ -13,10 +13,10 @@ typedef struct {
   bool slot;
 } owner;
 
-/* In the order added. */
+/* In the order added, from `oldest` up to `count`. */
 static MPI_Request *requests;
 static owner *owners;
-static int count, capacity, slots;
+static int oldest, count, capacity, slots;
 
 /* The results of one poll. Apart from the above, since callbacks may make those grow. */
 static struct {
@@ -26,7 +26,21 @@ static struct {
   int capacity;
 } finished;
 
+static void close_gaps(void) {
+  int kept = 0;
+  for (int i = oldest; i < count; i++) {
+    if (owners[i].pending) {
+      requests[kept] = requests[i];
+      owners[kept++] = owners[i];
+    }
+  }
+  oldest = 0;
+  count = kept;
+}
+
 static void add(secmpi_pending *pending, MPI_Request request, bool slot) {
+  if (SECMPI_UNLIKELY(count == capacity))
+    close_gaps();
   if (SECMPI_UNLIKELY(count == capacity)) {
     capacity = capacity ? 2 * capacity : 64;
     requests = (MPI_Request *)secmpi_realloc((void *)requests, (size_t)capacity, sizeof request);
@@ -72,16 +86,11 @@ size_t secmpi_transport_length(const MPI_Status *status) {
 static bool poll_oldest(void) {
   MPI_Status status;
   int done = 0;
-  status.MPI_ERROR = PMPI_Test(&requests[0], &done, &status);
+  status.MPI_ERROR = PMPI_Test(&requests[oldest], &done, &status);
   if (!done && status.MPI_ERROR == MPI_SUCCESS)
     return false;
-  secmpi_pending *pending = owners[0].pending;
-  count--;
+  secmpi_pending *pending = owners[oldest++].pending;
   slots--;
-  for (int i = 0; i < count; i++) {
-    requests[i] = requests[i + 1];
-    owners[i] = owners[i + 1];
-  }
   pending->finish(pending, &status);
   return true;
 }
@@ -94,28 +103,18 @@ static void make_room_for_results(void) {
       (secmpi_pending **)secmpi_realloc((void *)finished.pendings, room, sizeof(void *));
 }
 
-static void close_gaps(void) {
-  int kept = 0;
-  for (int i = 0; i < count; i++) {
-    if (owners[i].pending) {
-      requests[kept] = requests[i];
-      owners[kept++] = owners[i];
-    }
-  }
-  count = kept;
-}
-
 __attribute__((noinline)) static bool poll_all(void) {
   if (finished.capacity < count)
     make_room_for_results();
   int done = 0;
-  int error = PMPI_Testsome(count, requests, &done, finished.indices, finished.statuses);
+  int error =
+      PMPI_Testsome(count - oldest, requests + oldest, &done, finished.indices, finished.statuses);
   if (error != MPI_SUCCESS && done <= 0)
     secmpi_job_native_failed(error, "PMPI_Testsome");
   if (done <= 0)
     return false;
   for (int i = 0; i < done; i++) {
-    owner *entry = &owners[finished.indices[i]];
+    owner *entry = &owners[oldest + finished.indices[i]];
     finished.pendings[i] = entry->pending;
     if (error == MPI_SUCCESS)
       finished.statuses[i].MPI_ERROR = MPI_SUCCESS;
@@ -130,7 +129,7 @@ __attribute__((noinline)) static bool poll_all(void) {
 
 bool secmpi_transport_poll(void) {
   static unsigned misses;
-  if (count == slots && count && misses < FULL_POLL_EVERY) {
+  if (slots && !secmpi_transport_busy() && misses < FULL_POLL_EVERY) {
     bool found = poll_oldest();
     misses = found ? 0 : misses + 1;
     return found;
@@ -140,7 +139,7 @@ bool secmpi_transport_poll(void) {
 }
 
 bool secmpi_transport_busy(void) {
-  return count > slots;
+  return count - oldest > slots;
 }
 
 void secmpi_transport_stop(void) {
@@ -152,5 +151,5 @@ void secmpi_transport_stop(void) {
   memset(&finished, 0, sizeof finished);
   requests = NULL;
   owners = NULL;
-  count = capacity = slots = 0;
+  oldest = count = capacity = slots = 0;
 }

@@ -52,11 +52,12 @@ static inline bool secmpi_record_is_message(secmpi_record_kind kind) {
 
 static inline void secmpi_record_write_head(const secmpi_record *record,
                                             uint8_t head[SECMPI_HEAD_BYTES]) {
-  secmpi_writer writer = {head, SECMPI_HEAD_BYTES, false};
   uint32_t length = secmpi_record_is_message(record->kind) ? (uint32_t)record->length : 0;
-  secmpi_write_u64(&writer, record->context);
-  secmpi_write_u32(&writer, (uint32_t)record->tag);
-  secmpi_write_u32(&writer, length << 8 | record->kind);
+  /* In one store: the cipher loads it whole at once, and would stall on several. */
+  uint64_t words __attribute__((vector_size(SECMPI_HEAD_BYTES))) = {
+      htole64(record->context),
+      htole64((uint32_t)record->tag | (uint64_t)(length << 8 | record->kind) << 32)};
+  memcpy(head, &words, sizeof words);
 }
 
 /* The head of a standard message. */

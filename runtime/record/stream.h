@@ -30,6 +30,12 @@ static inline uint64_t secmpi_stream_advance(secmpi_stream *stream) {
   return stream->position++;
 }
 
+/* Speeds up the next record, if it is a short one. Uses up no position. */
+static inline void secmpi_stream_prepare(secmpi_stream *stream) {
+  if (SECMPI_LIKELY(stream->position < stream->expiry))
+    secmpi_aead_prepare(stream->aead, stream->position);
+}
+
 /* Uses up a position for a record that travels in clear. */
 static inline void secmpi_stream_skip(secmpi_stream *stream) {
   stream->position++;

@@ -22,6 +22,9 @@ enum {
 typedef struct {
   _Alignas(32) uint8_t round_keys[SECMPI_GCM_ROUNDS + 1][SECMPI_GCM_BLOCK];
   uint8_t powers[SECMPI_GCM_POWERS][SECMPI_GCM_BLOCK]; /* of the hash key, the highest first */
+  /* The key stream of one short message, made ahead: the tag's mask, and then the message's. */
+  uint8_t prepared[1 + SECMPI_GCM_SHORT_MAX / SECMPI_GCM_BLOCK][SECMPI_GCM_BLOCK];
+  uint64_t prepared_position;
 } secmpi_gcm_key;
 
 /* The arguments are those of aead.h, but `head` may be NULL. */
@@ -40,6 +43,9 @@ extern const secmpi_gcm_loop secmpi_gcm_loop_256 SECMPI_HIDDEN;
 const secmpi_gcm_loop *secmpi_gcm_best_loop(void);
 
 void secmpi_gcm_expand(secmpi_gcm_key *key, const uint8_t bytes[SECMPI_KEY_BYTES]);
+
+/* Replaces the prepared key stream. A key has one from its expansion on. */
+void secmpi_gcm_prepare(secmpi_gcm_key *key, uint64_t position);
 
 /* For a message of N + 1 blocks, the last of which may be partial. `bytes` is the whole message's
  * length. Its first block is at `first`, and the others are at `rest`. */

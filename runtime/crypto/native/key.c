@@ -58,6 +58,7 @@ BLOCK_ENTRY void secmpi_gcm_expand(secmpi_gcm_key *key, const uint8_t bytes[SECM
     store_block(key->powers[i], power);
     power = multiply(power, power_at(key, 1));
   }
+  secmpi_gcm_prepare(key, 0);
 }
 
 #else

@@ -7,11 +7,26 @@
 
 enum { MOST_BLOCKS = SECMPI_GCM_SHORT_MAX / BLOCK };
 
+BLOCK_ENTRY void secmpi_gcm_prepare(secmpi_gcm_key *key, uint64_t position) {
+  __m128i stream[1 + MOST_BLOCKS];
+  encrypt_first_counters(key, nonce_block(position), stream, 1 + MOST_BLOCKS);
+  UNROLL for (int i = 0; i <= MOST_BLOCKS; i++) store_block(key->prepared[i], stream[i]);
+  key->prepared_position = position;
+}
+
+BLOCK_INLINE void get_stream(const secmpi_gcm_key *key, uint64_t position, __m128i *stream,
+                             int count) {
+  if (position == key->prepared_position)
+    UNROLL for (int i = 0; i < count; i++) stream[i] = load_block(key->prepared[i]);
+  else
+    encrypt_first_counters(key, nonce_block(position), stream, count);
+}
+
 /* `whole` is the number of blocks before the last, here and below. */
 BLOCK_INLINE void seal_short(const secmpi_gcm_key *key, uint64_t position, const uint8_t *first,
                              const uint8_t *rest, size_t bytes, uint8_t *out, size_t whole) {
   __m128i stream[1 + MOST_BLOCKS];
-  encrypt_first_counters(key, nonce_block(position), stream, (int)whole + 2);
+  get_stream(key, position, stream, (int)whole + 2);
   block_sum sum = length_product(key, bytes);
   UNROLL for (size_t i = 0; i <= whole; i++) {
     const uint8_t *in = i ? rest + (i - 1) * BLOCK : first;
@@ -30,7 +45,7 @@ BLOCK_INLINE void seal_short(const secmpi_gcm_key *key, uint64_t position, const
 BLOCK_INLINE bool open_short(const secmpi_gcm_key *key, uint64_t position, const uint8_t *in,
                              size_t bytes, uint8_t *out, size_t whole) {
   __m128i stream[1 + MOST_BLOCKS];
-  encrypt_first_counters(key, nonce_block(position), stream, (int)whole + 2);
+  get_stream(key, position, stream, (int)whole + 2);
   block_sum sum = length_product(key, bytes);
   UNROLL for (size_t i = 0; i <= whole; i++) {
     __m128i sealed;

@@ -209,6 +209,22 @@ static void forgeries_fail_and_leave_zeros(void **state) {
   }
 }
 
+static void a_prepared_key_stream_serves_its_own_position_alone(void **state) {
+  (void)state;
+  for (size_t i = 0; i < back_end_count; i++)
+    for (size_t bytes = 0; bytes <= SECMPI_GCM_SHORT_MAX + HEAD; bytes++) {
+      uint64_t prepared = next_random();
+      secmpi_aead_prepare(back_ends[i], prepared);
+      const uint64_t positions[] = {prepared, prepared + 1, prepared ^ UINT64_C(1) << 40, 0};
+      for (size_t j = 0; j < SECMPI_COUNT_OF(positions); j++) {
+        seal_reference(key, positions[j], bytes, expected);
+        check_entries(back_ends[i], positions[j], bytes, 0, 0);
+        if (j)
+          assert_refused(prepared, bytes);
+      }
+    }
+}
+
 enum { MANY_KEYS = 70, SHARED_BYTES = 300, THREADS = 4 };
 static secmpi_aead *many[MANY_KEYS];
 static uint8_t many_expected[MANY_KEYS][SHARED_BYTES + TAG];
@@ -249,10 +265,15 @@ static void threads_share_many_keys(void **state) {
     secmpi_aead_free(many[i]);
 }
 
-static const secmpi_aead *inherited;
+static secmpi_aead *inherited;
 
 static void seal_short(void) {
   secmpi_aead_seal_headed_1(inherited, 0, message, message, 8, expected);
+}
+
+static void seal_prepared(void) {
+  secmpi_aead_prepare(inherited, 0);
+  seal_short();
 }
 
 static void seal_long(void) {
@@ -269,7 +290,7 @@ static void make_key(void) {
 
 static void forked_child_has_no_keys(void **state) {
   (void)state;
-  void (*const attempts[])(void) = {seal_short, seal_long, open_short, make_key};
+  void (*const attempts[])(void) = {seal_short, seal_prepared, seal_long, open_short, make_key};
   for (size_t i = 0; i < back_end_count; i++)
     for (size_t j = 0; j < SECMPI_COUNT_OF(attempts); j++) {
       inherited = back_ends[i];
@@ -308,6 +329,7 @@ int main(void) {
       cmocka_unit_test(random_lengths_and_alignments),
       cmocka_unit_test(fixed_entries),
       cmocka_unit_test(forgeries_fail_and_leave_zeros),
+      cmocka_unit_test(a_prepared_key_stream_serves_its_own_position_alone),
       cmocka_unit_test(forked_child_has_no_keys),
       cmocka_unit_test(threads_share_many_keys),
       cmocka_unit_test(setting_selects_the_back_end),

@@ -38,6 +38,7 @@ static void assert_verdict(bool verdict, bool wanted) {
   assert_int_equal(VALGRIND_COUNT_ERRORS, 0);
 }
 
+/* Each position is at times the prepared one. */
 static void short_messages(void **state) {
   (void)state;
 #define CHECK_SHORT(N)                                                                             \
@@ -46,6 +47,7 @@ static void short_messages(void **state) {
     secmpi_gcm_seal_##N(&key, 1, plain, plain + SECMPI_GCM_BLOCK, bytes, sealed);                  \
     assert_verdict(secmpi_gcm_open_##N(&key, 1, sealed, bytes, opened), true);                     \
     assert_verdict(secmpi_gcm_open_##N(&key, 2, sealed, bytes, opened), false);                    \
+    secmpi_gcm_prepare(&key, bytes % 3);                                                           \
   }
   SECMPI_AEAD_FOR_EACH_FIXED(CHECK_SHORT)
 }

@@ -96,6 +96,15 @@ static void call_failing_open(void) {
   authentic = secmpi_aead_open(aead, 2, sealed, bytes, opened);
 }
 
+static void call_prepare(void) {
+  secmpi_aead_prepare(aead, 2);
+}
+
+static void call_prepared_seal(void) {
+  call_prepare();
+  call_seal();
+}
+
 static void call_new_and_seal(void) {
   secmpi_aead_free(aead);
   aead = secmpi_aead_new_using(secrets.key, cipher);
@@ -104,7 +113,8 @@ static void call_new_and_seal(void) {
 
 static void check_back_end(secmpi_cipher checked) {
   static const size_t lengths[] = {0, 3, 8, 16, 24, 40, 57, 64, 80, 100, 250, 300, 1024, LONGEST};
-  void (*const calls[])(void) = {call_seal, call_seal_headed, call_open, call_failing_open,
+  void (*const calls[])(void) = {call_seal,         call_seal_headed, call_open,
+                                 call_failing_open, call_prepare,     call_prepared_seal,
                                  call_new_and_seal};
   cipher = checked;
   for (size_t i = 0; i < SECMPI_COUNT_OF(lengths); i++)
