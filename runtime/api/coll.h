@@ -7,14 +7,22 @@
 #include "api/calls.h"
 #include "api/common.h"
 #include "coll/collectives.h"
+#include "coll/pattern.h"
+#include "coll/small.h"
 
 typedef enum { SECMPI_BLOCKING, SECMPI_NON_BLOCKING, SECMPI_PERSISTENT } secmpi_form;
 
 typedef struct {
   secmpi_form form;
   secmpi_comm *comm;
-  secmpi_schedule *schedule;
+  secmpi_schedule *schedule; /* stays NULL if coll/small.h has served the call */
 } secmpi_collective;
+
+/* Whether coll/small.h can serve the call on this checked data. */
+static inline bool secmpi_collective_is_short(const secmpi_collective *call, secmpi_data data) {
+  return call->form == SECMPI_BLOCKING && !call->comm->inner && call->comm->local->size > 1 &&
+         !data.type && data.bytes && data.bytes <= SECMPI_COLL_SHORT_MAX;
+}
 
 /* Call it once every check has passed: a call that is turned down must not use up a tag. */
 static inline secmpi_schedule *secmpi_collective_begin(secmpi_collective *call) {
@@ -30,7 +38,7 @@ static inline int secmpi_collective_enter(secmpi_collective *call, MPI_Comm comm
 
 static inline int secmpi_collective_finish(const secmpi_collective *call, MPI_Request *request) {
   if (!request)
-    return secmpi_schedule_run(call->schedule);
+    return call->schedule ? secmpi_schedule_run(call->schedule) : MPI_SUCCESS;
   *request = secmpi_schedule_request(call->schedule, call->form == SECMPI_PERSISTENT);
   return MPI_SUCCESS;
 }

@@ -15,6 +15,8 @@ static int bcast(secmpi_collective *call, void *buffer, int64_t count, MPI_Datat
   if (!call->comm->inner || root != MPI_PROC_NULL)
     SECMPI_CHECK(secmpi_check_block(buffer, count, type, &data));
   SECMPI_CHECK(secmpi_check_root(call->comm, root));
+  if (secmpi_collective_is_short(call, data))
+    return secmpi_small_bcast(call->comm, data.at, data.bytes, root);
   secmpi_schedule *schedule = secmpi_collective_begin(call);
   SECMPI_ON(schedule, bcast)(schedule, data, root);
   return MPI_SUCCESS;

@@ -36,6 +36,18 @@ static secmpi_schedule *begin(secmpi_collective *call, const operands *given) {
   return schedule;
 }
 
+/* Whether coll/small.h can serve the call. If so, `small` describes it. */
+static inline bool is_short(const secmpi_collective *call, const operands *given, int64_t count,
+                            secmpi_small_reduction *small) {
+  secmpi_data data = secmpi_data_of(given->in, count, given->type);
+  if (!secmpi_collective_is_short(call, data) || !given->type->predefined ||
+      given->type->size != given->type->extent || !secmpi_operator_is_arithmetic(given->op))
+    return false;
+  *small = (secmpi_small_reduction){given->in,  given->out,      data.bytes,
+                                    (int)count, given->datatype, given->op};
+  return true;
+}
+
 static int reduce(secmpi_collective *call, operands given, int64_t count, int root) {
   SECMPI_CHECK(secmpi_check_root(call->comm, root));
   bool gets = secmpi_is_root(call->comm, root);
@@ -50,6 +62,9 @@ static int reduce(secmpi_collective *call, operands given, int64_t count, int ro
   given.in = gives ? given.in : NULL;
   given.out = gets ? given.out : NULL;
   SECMPI_CHECK(check(call->comm, &given, gives ? count : 0, gets ? count : 0));
+  secmpi_small_reduction small;
+  if (is_short(call, &given, count, &small))
+    return secmpi_small_reduce(call->comm, &small, root);
   secmpi_schedule *schedule = begin(call, &given);
   SECMPI_ON(schedule, reduce)(schedule, given.in, given.out, count, root);
   return MPI_SUCCESS;
@@ -60,6 +75,9 @@ static int allreduce(secmpi_collective *call, operands given, int64_t count) {
   if (given.out == MPI_IN_PLACE || (given.in == given.out && count > 1 && given.in != MPI_BOTTOM))
     return MPI_ERR_BUFFER;
   SECMPI_CHECK(check(call->comm, &given, count, count));
+  secmpi_small_reduction small;
+  if (is_short(call, &given, count, &small))
+    return secmpi_small_allreduce(call->comm, &small);
   secmpi_schedule *schedule = begin(call, &given);
   SECMPI_ON(schedule, allreduce)(schedule, given.in, given.out, count);
   return MPI_SUCCESS;

@@ -4,46 +4,96 @@
 #include "api/calls.h"
 #include "p2p/buffered.h"
 
-static inline int check(const secmpi_p2p_arguments *arguments, secmpi_comm *comm,
-                        secmpi_order *order) {
+/* Inlined into MPI_Send and MPI_Recv, whose mode and number of orders then fold away. */
+#define INLINE __attribute__((always_inline)) static inline
+
+INLINE int check(const secmpi_p2p_arguments *arguments, secmpi_comm *comm, secmpi_order *order) {
+  secmpi_type *type = NULL;
+  SECMPI_CHECK(secmpi_check_data(arguments->buffer, arguments->count, arguments->datatype, &type));
   *order = (secmpi_order){.mode = arguments->mode,
                           .buffer = (void *)arguments->buffer,
                           .count = arguments->count,
+                          .type = type,
                           .comm = comm,
                           .rank = arguments->rank,
                           .tag = arguments->tag,
                           .plan = arguments->plan};
-  SECMPI_CHECK(secmpi_check_data(order->buffer, order->count, arguments->datatype, &order->type));
   return secmpi_check_envelope(comm, order->rank, order->tag, order->mode == SECMPI_MODE_RECEIVE);
 }
 
-static inline int run(const secmpi_p2p_arguments *arguments, int count, MPI_Comm native,
-                      MPI_Status *status) {
+/* Whether p2p/small.h can serve the order. */
+INLINE bool is_simple(const secmpi_order *order) {
+  return order->rank != MPI_PROC_NULL && secmpi_type_contiguous(order->type, order->count) &&
+         (order->mode == SECMPI_MODE_RECEIVE ||
+          (order->mode == SECMPI_MODE_STANDARD && secmpi_order_bytes(order) <= SECMPI_SMALL_MAX));
+}
+
+INLINE void *start_of(const secmpi_order *order) {
+  return secmpi_type_start(order->type, order->buffer);
+}
+
+/* `first` is `last`, or the send of an exchange. */
+INLINE int run_simple(const secmpi_order *first, const secmpi_order *last, MPI_Status *status) {
+  int error = MPI_SUCCESS;
+  secmpi_op send;
+  if (first->mode != SECMPI_MODE_RECEIVE)
+    secmpi_small_send(&send, secmpi_transfer_source(first->comm, first->rank, first->tag),
+                      start_of(first), secmpi_order_bytes(first));
+  if (last->mode == SECMPI_MODE_RECEIVE)
+    error = secmpi_p2p_receive_bytes(last->comm, last->rank, last->tag, start_of(last),
+                                     secmpi_order_bytes(last), status);
+  if (first->mode != SECMPI_MODE_RECEIVE)
+    secmpi_progress_wait(&send);
+  return error;
+}
+
+INLINE int run(const secmpi_p2p_arguments *arguments, int count, MPI_Comm native,
+               MPI_Status *status) {
   secmpi_comm *comm;
+  secmpi_order first, last;
+  SECMPI_CHECK(secmpi_check_comm(native, &comm));
+  SECMPI_CHECK(check(&arguments[0], comm, &first));
+  last = first;
+  if (count == 2)
+    SECMPI_CHECK(check(&arguments[1], comm, &last));
+  if (SECMPI_LIKELY(is_simple(&first) && is_simple(&last)))
+    return run_simple(&first, &last, status);
   secmpi_transfer transfers[2];
   secmpi_outcome outcome;
-  SECMPI_CHECK(secmpi_check_comm(native, &comm));
-  for (int i = 0; i < count; i++)
-    SECMPI_CHECK(check(&arguments[i], comm, &transfers[i].order));
+  transfers[0].order = first;
+  transfers[1].order = last;
   int error = secmpi_transfer_run(transfers, count, &outcome);
   secmpi_api_set_status(status, &outcome);
   return error;
 }
 
-int secmpi_p2p_blocking(const secmpi_p2p_arguments *arguments, int count, MPI_Comm comm,
+INLINE int run_blocking(const secmpi_p2p_arguments *arguments, int count, MPI_Comm comm,
                         MPI_Status *status, const char *body) {
   secmpi_lock();
   return secmpi_api_leave(comm, run(arguments, count, comm, status), body);
 }
 
-static inline int begin(const secmpi_p2p_arguments *arguments, int count, MPI_Comm native,
-                        bool persistent, MPI_Request *request) {
+int secmpi_p2p_blocking(const secmpi_p2p_arguments *arguments, int count, MPI_Comm comm,
+                        MPI_Status *status, const char *body) {
+  return run_blocking(arguments, count, comm, status, body);
+}
+
+INLINE int begin(const secmpi_p2p_arguments *arguments, int count, MPI_Comm native, bool persistent,
+                 MPI_Request *request) {
   secmpi_comm *comm;
   secmpi_order orders[2];
   SECMPI_CHECK(secmpi_check_comm(native, &comm));
-  for (int i = 0; i < count; i++)
-    SECMPI_CHECK(check(&arguments[i], comm, &orders[i]));
-  return secmpi_transfer_request(orders, count, persistent, request);
+  SECMPI_CHECK(check(&arguments[0], comm, &orders[0]));
+  if (count == 2)
+    SECMPI_CHECK(check(&arguments[1], comm, &orders[1]));
+  if (count == 2 || persistent || !request || !is_simple(orders))
+    return secmpi_transfer_request(orders, count, persistent, request);
+  *request = orders->mode == SECMPI_MODE_RECEIVE
+                 ? secmpi_small_receive_request(comm, orders->rank, orders->tag, start_of(orders),
+                                                secmpi_order_bytes(orders))
+                 : secmpi_small_send_request(comm, orders->rank, orders->tag, start_of(orders),
+                                             secmpi_order_bytes(orders));
+  return MPI_SUCCESS;
 }
 
 int secmpi_p2p_request(const secmpi_p2p_arguments *arguments, int count, MPI_Comm comm,
@@ -58,10 +108,10 @@ int secmpi_p2p_request(const secmpi_p2p_arguments *arguments, int count, MPI_Com
   }
 
 /* The three forms of one send mode. A ready send is a standard one, as MPI allows. */
-#define SENDS(mode, blocking, immediate, persistent)                                               \
+#define SENDS(mode, runner, blocking, immediate, persistent)                                       \
   int blocking(const void *buf, int count, MPI_Datatype datatype, int dest, int tag,               \
                MPI_Comm comm) {                                                                    \
-    return secmpi_p2p_blocking(&ARGUMENTS(mode, dest), 1, comm, MPI_STATUS_IGNORE, __func__);      \
+    return runner(&ARGUMENTS(mode, dest), 1, comm, MPI_STATUS_IGNORE, __func__);                   \
   }                                                                                                \
   int immediate(const void *buf, int count, MPI_Datatype datatype, int dest, int tag,              \
                 MPI_Comm comm, MPI_Request *request) {                                             \
@@ -72,14 +122,14 @@ int secmpi_p2p_request(const secmpi_p2p_arguments *arguments, int count, MPI_Com
     return secmpi_p2p_request(&ARGUMENTS(mode, dest), 1, comm, true, request, __func__);           \
   }
 
-SENDS(STANDARD, secmpi_api_Send, secmpi_api_Isend, secmpi_api_Send_init)
-SENDS(STANDARD, secmpi_api_Rsend, secmpi_api_Irsend, secmpi_api_Rsend_init)
-SENDS(SYNCHRONOUS, secmpi_api_Ssend, secmpi_api_Issend, secmpi_api_Ssend_init)
-SENDS(BUFFERED, secmpi_api_Bsend, secmpi_api_Ibsend, secmpi_api_Bsend_init)
+SENDS(STANDARD, run_blocking, secmpi_api_Send, secmpi_api_Isend, secmpi_api_Send_init)
+SENDS(STANDARD, secmpi_p2p_blocking, secmpi_api_Rsend, secmpi_api_Irsend, secmpi_api_Rsend_init)
+SENDS(SYNCHRONOUS, secmpi_p2p_blocking, secmpi_api_Ssend, secmpi_api_Issend, secmpi_api_Ssend_init)
+SENDS(BUFFERED, secmpi_p2p_blocking, secmpi_api_Bsend, secmpi_api_Ibsend, secmpi_api_Bsend_init)
 
 int secmpi_api_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
                     MPI_Status *status) {
-  return secmpi_p2p_blocking(&ARGUMENTS(RECEIVE, source), 1, comm, status, __func__);
+  return run_blocking(&ARGUMENTS(RECEIVE, source), 1, comm, status, __func__);
 }
 
 int secmpi_api_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag,

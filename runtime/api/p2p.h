@@ -3,6 +3,7 @@
 #define SECMPI_API_P2P_H
 
 #include "api/common.h"
+#include "p2p/small.h"
 #include "p2p/transfer.h"
 
 /* A send's or a receive's arguments, unchecked. */
@@ -24,6 +25,24 @@ static inline int secmpi_check_envelope(const secmpi_comm *comm, int rank, int t
       !(wildcards && rank == MPI_ANY_SOURCE))
     return MPI_ERR_RANK;
   return MPI_SUCCESS;
+}
+
+/* Receives contiguous bytes and waits. `rank` and `tag` are checked, and the rank is not
+ * MPI_PROC_NULL. */
+static inline int secmpi_p2p_receive_bytes(secmpi_comm *comm, int rank, int tag, void *data,
+                                           size_t capacity, MPI_Status *status) {
+  /* Only a wildcard needs the communicator after the wait, in which it may be freed. */
+  if (rank == MPI_ANY_SOURCE)
+    secmpi_comm_hold(comm);
+  secmpi_op op;
+  secmpi_small_receive(&op, secmpi_transfer_source(comm, rank, tag), data, capacity);
+  if (status != MPI_STATUS_IGNORE) {
+    secmpi_outcome outcome = secmpi_receive_outcome(&op, comm, rank);
+    secmpi_api_set_status(status, &outcome);
+  }
+  if (rank == MPI_ANY_SOURCE)
+    secmpi_comm_release(comm);
+  return op.length > op.capacity ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
 }
 
 /* Each takes one set of arguments, or a send's and then a receive's. Call without the lock. `body`

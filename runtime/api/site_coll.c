@@ -18,7 +18,7 @@ static inline secmpi_comm *admit(const secmpi_site *site, const void *buffer, in
 
 __attribute__((noinline)) static bool learn_operator(secmpi_site_state *state, MPI_Op op,
                                                      MPI_Datatype datatype) {
-  if (!secmpi_operator_is_predefined(op) || op == MPI_REPLACE || op == MPI_NO_OP)
+  if (!secmpi_operator_is_arithmetic(op))
     return false;
   const secmpi_type *type = secmpi_type_find(datatype);
   if (!type || !secmpi_operator_accepts(op, type))

@@ -38,20 +38,9 @@ SECMPI_SITE_EXPORT int SECMPI_SITE_ENTRY(small, Recv)(void *buf, int count, MPI_
   secmpi_comm *comm = admit(site, SECMPI_CALL_Recv, buf, count, source, tag, native, true);
   if (SECMPI_UNLIKELY(!comm))
     return secmpi_sized_Recv(buf, count, datatype, source, tag, native, status, site);
-  /* Only a wildcard needs the communicator after the wait, in which it may be freed. */
-  if (source == MPI_ANY_SOURCE)
-    secmpi_comm_hold(comm);
-  secmpi_op op;
-  secmpi_small_receive(&op, secmpi_transfer_source(comm, source, tag), buf,
-                       secmpi_site_bytes(site, count));
-  if (status != MPI_STATUS_IGNORE) {
-    secmpi_outcome outcome = secmpi_receive_outcome(&op, comm, source);
-    secmpi_api_set_status(status, &outcome);
-  }
-  if (source == MPI_ANY_SOURCE)
-    secmpi_comm_release(comm);
-  return secmpi_api_leave(native, op.length > op.capacity ? MPI_ERR_TRUNCATE : MPI_SUCCESS,
-                          "MPI_Recv");
+  int error =
+      secmpi_p2p_receive_bytes(comm, source, tag, buf, secmpi_site_bytes(site, count), status);
+  return secmpi_api_leave(native, error, "MPI_Recv");
 }
 
 SECMPI_SITE_EXPORT int SECMPI_SITE_ENTRY(small, Isend)(const void *buf, int count,

@@ -20,6 +20,11 @@ void secmpi_operator_stop(void);
 
 bool secmpi_operator_is_predefined(MPI_Op op);
 
+/* Predefined, and not one of the two that only one-sided calls have a use for. All such commute. */
+static inline bool secmpi_operator_is_arithmetic(MPI_Op op) {
+  return secmpi_operator_is_predefined(op) && op != MPI_REPLACE && op != MPI_NO_OP;
+}
+
 /* Whether the MPI library would reduce this type with this operator. */
 bool secmpi_operator_accepts(MPI_Op native, const secmpi_type *type);
 

@@ -1,6 +1,5 @@
-/* Sends and receives whose size the compiler proved to fit one record. They put the same records on
- * the wire as the engine's general operations, and become such operations when anything is unusual.
- */
+/* The short way for sends of one record, and for receives that may well be given one. The records
+ * are those of the engine's general operations, which take over when anything is unusual. */
 #ifndef SECMPI_P2P_SMALL_H
 #define SECMPI_P2P_SMALL_H
 

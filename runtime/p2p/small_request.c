@@ -1,4 +1,5 @@
-/* The requests of small sends and receives, which hold no datatype and stage nothing. */
+/* The requests of small sends and of contiguous receives, which hold no datatype and stage nothing.
+ */
 #include "p2p/small.h"
 
 #include "base/memory.h"

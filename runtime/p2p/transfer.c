@@ -5,16 +5,12 @@
 #include "p2p/progress.h"
 #include "p2p/scratch.h"
 
-static uint64_t bytes_of(const secmpi_order *order) {
-  return (uint64_t)order->count * (uint64_t)order->type->size;
-}
-
 static void *stage(secmpi_transfer *transfer) {
   const secmpi_order *order = &transfer->order;
   if (SECMPI_LIKELY(secmpi_type_contiguous(order->type, order->count) &&
                     order->mode != SECMPI_MODE_COPIED))
     return secmpi_type_start(order->type, order->buffer);
-  transfer->staged = secmpi_scratch_alloc(bytes_of(order));
+  transfer->staged = secmpi_scratch_alloc(secmpi_order_bytes(order));
   if (order->mode != SECMPI_MODE_RECEIVE)
     secmpi_type_pack(order->type, order->buffer, order->count, transfer->staged);
   return transfer->staged;
@@ -32,9 +28,9 @@ int secmpi_transfer_start(secmpi_transfer *transfer, unsigned flags) {
   secmpi_envelope envelope = secmpi_transfer_source(order->comm, order->rank, order->tag);
   if (order->mode == SECMPI_MODE_RECEIVE) {
     if (SECMPI_UNLIKELY(order->claimed))
-      secmpi_op_receive_claimed(op, order->claimed, stage(transfer), bytes_of(order), 0);
+      secmpi_op_receive_claimed(op, order->claimed, stage(transfer), secmpi_order_bytes(order), 0);
     else
-      secmpi_op_receive(op, envelope, stage(transfer), bytes_of(order), 0);
+      secmpi_op_receive(op, envelope, stage(transfer), secmpi_order_bytes(order), 0);
     return MPI_SUCCESS;
   }
   if (SECMPI_UNLIKELY(order->mode == SECMPI_MODE_BUFFERED)) {
@@ -43,7 +39,7 @@ int secmpi_transfer_start(secmpi_transfer *transfer, unsigned flags) {
   }
   if (order->mode == SECMPI_MODE_SYNCHRONOUS)
     flags |= SECMPI_OP_SYNCHRONOUS;
-  secmpi_op_send(op, envelope, stage(transfer), bytes_of(order), flags, order->plan);
+  secmpi_op_send(op, envelope, stage(transfer), secmpi_order_bytes(order), flags, order->plan);
   return MPI_SUCCESS;
 }
 
@@ -64,9 +60,9 @@ secmpi_outcome secmpi_transfer_finish(secmpi_transfer *transfer) {
                                ? receive_outcome(transfer)
                                : (secmpi_outcome){.source = order->comm->rank,
                                                   .tag = order->tag,
-                                                  .bytes = bytes_of(order)};
+                                                  .bytes = secmpi_order_bytes(order)};
   if (SECMPI_UNLIKELY(transfer->staged))
-    secmpi_scratch_free(transfer->staged, bytes_of(order));
+    secmpi_scratch_free(transfer->staged, secmpi_order_bytes(order));
   return outcome;
 }
 

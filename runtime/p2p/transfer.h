@@ -26,6 +26,10 @@ typedef struct {
   secmpi_arrival *claimed; /* of a receive that a matching probe has settled; else NULL */
 } secmpi_order;
 
+static inline uint64_t secmpi_order_bytes(const secmpi_order *order) {
+  return (uint64_t)order->count * (uint64_t)order->type->size;
+}
+
 typedef struct {
   secmpi_order order;
   secmpi_op op;

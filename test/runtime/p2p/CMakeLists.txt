@@ -35,3 +35,10 @@ secmpi_mpi_test(p2p_busy_receivers RANKS 19 COMMAND p2p_suite busy_receivers_lea
 
 secmpi_mpi_program(p2p_teardown teardown.c)
 secmpi_mpi_test(p2p_teardown RANKS 4 COMMAND p2p_teardown)
+
+add_executable(p2p_lean lean.c)
+secmpi_embed_runtime(p2p_lean WRAP malloc calloc reallocarray aligned_alloc posix_memalign mmap
+  pthread_mutex_lock pthread_mutex_trylock pthread_cond_signal clock_gettime nanosleep sched_yield
+  getpid)
+secmpi_mpi_test(p2p_lean RANKS 2 COMMAND p2p_lean)
+secmpi_mpi_test(p2p_lean_beside_workers RANKS 2 COMMAND p2p_lean ENV SECMPI_THREADS=2)
