@@ -14,22 +14,22 @@ const secmpi_profile *secmpi_profile_builtin(void) {
       .wake = 15000,
       .links[SECMPI_LINK_LOCAL] =
           {
-              .latency = 150,
+              .latency = 100,
               .eager_limit = 4040,
               .handshake = 500,
-              .eager = {.send = {250, MB_S(5000)}, .receive = {300, MB_S(3300)}},
-              .rendezvous = {.send = {600, MB_S(20000)}, .receive = {2500, MB_S(5000)}},
+              .eager = {.send = {150, MB_S(8000)}, .receive = {150, MB_S(7000)}},
+              .rendezvous = {.send = {700, MB_S(50000)}, .receive = {3200, MB_S(7500)}},
           },
       /* Assuming a burst that a link lacks costs little: medium messages are cut a bit coarsely. */
       .links[SECMPI_LINK_REMOTE] =
           {
-              .latency = 3000,
+              .latency = 1500,
               .per_byte = MB_S(3125),
               .burst = 128 << 10,
               .eager_limit = 65480,
               .handshake = 20000,
-              .eager = {.send = {5000, MB_S(6500)}, .receive = {2500, MB_S(6500)}},
-              .rendezvous = {.send = {20000, MB_S(5000)}, .receive = {15000, MB_S(6500)}},
+              .eager = {.send = {8500, MB_S(5500)}, .receive = {1500, MB_S(6500)}},
+              .rendezvous = {.send = {35000, MB_S(5000)}, .receive = {15000, MB_S(6500)}},
           },
   };
   return &profile;

@@ -6,47 +6,52 @@
 
 /* Among plans of nearly equal time, the one that leaves the program more of its own thread wins.
  * This keeps chunks from shrinking without end on a slow link, and gives large messages to a worker
- * even where the calling thread alone could keep up. */
-static const double busy_weight = 0.1;
+ * even where the calling thread alone could keep up. It also guards against a slow processor that
+ * was taken for a slow wire, which small chunks would make slower still. */
+static const double busy_weight = 0.3;
 /* What waking one more thread is taken to cost the host, in nanoseconds. */
 static const double thread_price = 2000;
 static const double clear_gain = 1.05;
 
-enum { CHUNK_STEP = 32, CANDIDATES_MAX = 24 };
+enum { CHUNK_STEP = 32 };
 
 static uint32_t even_cut(uint64_t bytes, uint64_t pieces) {
   uint64_t step = pieces * CHUNK_STEP;
   return (uint32_t)((bytes + step - 1) / step * CHUNK_STEP);
 }
 
-static unsigned list_chunks(const secmpi_profile *profile, secmpi_transfer transfer,
-                            uint32_t chunks[CANDIDATES_MAX]) {
+unsigned secmpi_model_candidates(secmpi_link link, double eager_limit, uint64_t bytes,
+                                 uint32_t chunks[SECMPI_CANDIDATES_MAX]) {
+  uint32_t unit = link == SECMPI_LINK_REMOTE ? SECMPI_PACKET_PAYLOAD : 64 << 10;
   unsigned count = 0;
-  if (transfer.bytes <= SECMPI_EAGER_MAX) {
+  if (bytes > SECMPI_EAGER_MAX) {
+    for (uint32_t chunk = 16 * unit; chunk >= unit / 8; chunk /= 2)
+      chunks[count++] = chunk;
+  } else {
     static const uint8_t pieces[] = {1, 2, 3, 4, 6, 8, 16};
     for (size_t i = 0; i < SECMPI_COUNT_OF(pieces); i++)
-      chunks[count++] = even_cut(transfer.bytes, pieces[i]);
-  } else {
-    for (uint32_t chunk = SECMPI_WINDOW_BYTES / 2; chunk >= 8 << 10; chunk /= 2)
-      chunks[count++] = chunk;
-    chunks[count++] = 48 << 10;
+      chunks[count++] = even_cut(bytes, pieces[i]);
   }
-  /* The largest that avoids the transport's rendezvous. */
-  double fits = profile->links[transfer.link].eager_limit - SECMPI_RECORD_OVERHEAD;
-  if (fits > 0 && fits < SECMPI_WINDOW_BYTES / 2.0)
-    chunks[count++] = (uint32_t)fits / CHUNK_STEP * CHUNK_STEP;
+  /* The largest that avoids the transport's rendezvous, in whole units if it holds one. */
+  double fits = eager_limit - SECMPI_RECORD_OVERHEAD;
+  uint32_t step = fits < unit ? CHUNK_STEP : unit;
+  uint32_t least = bytes > SECMPI_EAGER_MAX ? unit / 8 : 1;
+  if (fits >= least && fits < SECMPI_WINDOW_BYTES / 2.0)
+    chunks[count++] = (uint32_t)fits / step * step;
   return count;
 }
 
-secmpi_plan secmpi_model_choose(const secmpi_profile *profile, secmpi_transfer transfer,
+secmpi_plan secmpi_model_choose(const secmpi_profile *profile, secmpi_model_transfer transfer,
                                 secmpi_plan fixed) {
-  uint32_t chunks[CANDIDATES_MAX] = {fixed.chunk};
-  unsigned count = fixed.chunk ? 1 : list_chunks(profile, transfer, chunks);
+  const secmpi_link_costs *link = &profile->links[transfer.link];
+  uint32_t chunks[SECMPI_CANDIDATES_MAX] = {fixed.chunk};
+  unsigned count = fixed.chunk ? 1
+                               : secmpi_model_candidates(transfer.link, link->eager_limit,
+                                                         transfer.bytes, chunks);
   unsigned workers = (unsigned)profile->workers;
   secmpi_plan best = secmpi_model_clamp(transfer.bytes, fixed, workers);
   uint32_t fewest = best.threads;
   uint32_t most = fixed.threads || transfer.bytes <= SECMPI_EAGER_MAX ? fewest : workers + 1;
-  const secmpi_link_costs *link = &profile->links[transfer.link];
   uint32_t largest =
       secmpi_model_announces(link, transfer.bytes) ? UINT32_MAX : secmpi_model_record_limit(link);
   double best_price = INFINITY;
@@ -66,7 +71,7 @@ secmpi_plan secmpi_model_choose(const secmpi_profile *profile, secmpi_transfer t
   return best;
 }
 
-bool secmpi_model_clearly_better(const secmpi_profile *profile, secmpi_transfer transfer,
+bool secmpi_model_clearly_better(const secmpi_profile *profile, secmpi_model_transfer transfer,
                                  secmpi_plan plan, secmpi_plan other) {
   return secmpi_model_predict(profile, transfer, plan).time * clear_gain <
          secmpi_model_predict(profile, transfer, other).time;

@@ -9,7 +9,7 @@ typedef struct {
   secmpi_link link;
   uint64_t bytes;
   unsigned transfers; /* that share the link and the rank, this one included; 0 counts as 1 */
-} secmpi_transfer;
+} secmpi_model_transfer;
 
 typedef struct {
   double time; /* from the call of the send to the end of a receive that was waiting */
@@ -27,16 +27,25 @@ uint32_t secmpi_model_record_limit(const secmpi_link_costs *link);
  * up the transport's buffers, which all peers share, so a message is at most a few. */
 bool secmpi_model_announces(const secmpi_link_costs *link, uint64_t bytes);
 
+/* The time of a record with no payload. */
+double secmpi_model_short_time(const secmpi_profile *profile, secmpi_link kind);
+
 /* Clamps the plan first, to the record limit too. */
-secmpi_prediction secmpi_model_predict(const secmpi_profile *profile, secmpi_transfer transfer,
-                                       secmpi_plan plan);
+secmpi_prediction secmpi_model_predict(const secmpi_profile *profile,
+                                       secmpi_model_transfer transfer, secmpi_plan plan);
+
+enum { SECMPI_CANDIDATES_MAX = 16 };
+
+/* Lists the chunk sizes that the model chooses among, not yet clamped. Returns their number. */
+unsigned secmpi_model_candidates(secmpi_link link, double eager_limit, uint64_t bytes,
+                                 uint32_t chunks[SECMPI_CANDIDATES_MAX]);
 
 /* The best plan. A field of `fixed` that is not 0 is kept, as far as clamping allows. */
-secmpi_plan secmpi_model_choose(const secmpi_profile *profile, secmpi_transfer transfer,
+secmpi_plan secmpi_model_choose(const secmpi_profile *profile, secmpi_model_transfer transfer,
                                 secmpi_plan fixed);
 
 /* Whether `plan` is predicted to beat `other` by more than the model can be expected to err. */
-bool secmpi_model_clearly_better(const secmpi_profile *profile, secmpi_transfer transfer,
+bool secmpi_model_clearly_better(const secmpi_profile *profile, secmpi_model_transfer transfer,
                                  secmpi_plan plan, secmpi_plan other);
 
 #endif

@@ -20,6 +20,10 @@ enum {
  * the bytes of one transfer's chunks that are under way at a time (but at least two chunks). */
 enum { SECMPI_CHUNK_OVERHEAD = 16, SECMPI_RECORD_OVERHEAD = 32, SECMPI_WINDOW_BYTES = 2 << 20 };
 
+/* Linux passes TCP data down its stack in packets of as many whole segments as fit 64 KiB, and most
+ * of its work is for each packet. This much payload fits one at an MTU of 1,500 or 9,000. */
+enum { SECMPI_PACKET_PAYLOAD = 61 << 10 };
+
 typedef struct {
   uint32_t chunk;   /* plaintext bytes; on the wire a chunk has 16 more, a record up to 32 more */
   uint32_t threads; /* cipher threads, the calling one included */

@@ -38,7 +38,7 @@ static stage stage_of(const secmpi_profile *profile, double cipher, double trans
                  fmax(transport, (cipher + transport) / (1 + relief)), relief, cipher};
 }
 
-static chunk_costs costs_of(const secmpi_profile *profile, secmpi_transfer transfer,
+static chunk_costs costs_of(const secmpi_profile *profile, secmpi_model_transfer transfer,
                             secmpi_plan plan, double payload) {
   const secmpi_link_costs *link = &profile->links[transfer.link];
   bool announced = secmpi_model_announces(link, transfer.bytes);
@@ -63,7 +63,8 @@ static chunk_costs costs_of(const secmpi_profile *profile, secmpi_transfer trans
 }
 
 /* In a steady exchange a link is idle half of the time, which bounds the burst that it earns. */
-static double wire_time(const secmpi_link_costs *link, secmpi_transfer transfer, double bytes) {
+static double wire_time(const secmpi_link_costs *link, secmpi_model_transfer transfer,
+                        double bytes) {
   double burst = fmin(link->burst, (double)transfer.bytes / 2);
   return fmax(0, (bytes * transfer.transfers) - burst) * link->per_byte;
 }
@@ -72,7 +73,8 @@ static double busy_time(const stage *rank, double chunks, double time) {
   return (chunks * rank->transport) + fmax(0, (chunks * rank->work) - (rank->relief * time));
 }
 
-static double small_message_time(const secmpi_profile *profile, const secmpi_link_costs *link) {
+double secmpi_model_short_time(const secmpi_profile *profile, secmpi_link kind) {
+  const secmpi_link_costs *link = &profile->links[kind];
   return profile->seal.fixed + link->eager.send.fixed + link->latency + link->eager.receive.fixed +
          profile->open.fixed;
 }
@@ -98,8 +100,8 @@ bool secmpi_model_announces(const secmpi_link_costs *link, uint64_t bytes) {
          bytes > (uint64_t)RECORDS_MAX * secmpi_model_record_limit(link);
 }
 
-secmpi_prediction secmpi_model_predict(const secmpi_profile *profile, secmpi_transfer transfer,
-                                       secmpi_plan plan) {
+secmpi_prediction secmpi_model_predict(const secmpi_profile *profile,
+                                       secmpi_model_transfer transfer, secmpi_plan plan) {
   const secmpi_link_costs *link = &profile->links[transfer.link];
   transfer.transfers = SECMPI_MAX(transfer.transfers, 1);
   plan = secmpi_model_clamp(transfer.bytes, plan, (unsigned)profile->workers);
@@ -113,7 +115,7 @@ secmpi_prediction secmpi_model_predict(const secmpi_profile *profile, secmpi_tra
   chunk_costs full = costs_of(profile, transfer, plan, payload);
 
   /* The sender seals ahead while it waits for the grant. */
-  double grant = announced ? 2 * small_message_time(profile, link) : 0;
+  double grant = announced ? 2 * secmpi_model_short_time(profile, transfer.link) : 0;
   double first_sent = fmax(grant, full.sender.cipher) + full.sender.transport;
   double first_arrived = first_sent + wire_time(link, transfer, full.bytes) + full.wait;
   double drain = full.receiver.transport + full.receiver.cipher;

@@ -1,15 +1,18 @@
-/* Every observation errs on the slow side, so only the fastest recent one is believed. If the
- * processors explain it, the transport's costs are scaled to fit. If it is much slower, the wire is
- * taken to be the limit and its rate is fitted. */
+/* A rank may have been busy outside MPI, so observations far slower than the fastest recent one are
+ * left out, and the median of the rest is believed. If the processors explain it, the transport's
+ * costs are scaled to fit. If it is much slower, the wire is taken to be the limit and its rate is
+ * fitted. */
 #include "model/refine.h"
 
 #include "base/memory.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-enum { RUN = 32, BYTES_MIN = 256 << 10, BISECTIONS = 16 };
+enum { BYTES_MIN = 256 << 10, BISECTIONS = 16 };
 
 static const double tolerance = 1.1;
+static const double late_above = 1.5;
 static const double wire_bound_above = 1.4;
 /* A program that is always late looks like a slow transport. It may not move the costs further. */
 static const double doublings_max = 1;
@@ -24,8 +27,7 @@ typedef struct {
 } fitting;
 
 static double pace(const secmpi_observation *seen) {
-  return seen->time > 0 ? seen->time / ((double)seen->transfer.bytes * seen->transfer.transfers)
-                        : INFINITY;
+  return seen->time / ((double)seen->transfer.bytes * seen->transfer.transfers);
 }
 
 static secmpi_transport_costs scaled(secmpi_transport_costs costs, double doublings) {
@@ -50,11 +52,19 @@ static void bisect(fitting *fit, double *unknown, double low, double high) {
   }
 }
 
+/* The bytes that had to wait for the wire's rate. */
+static double paced_bytes(const fitting *fit) {
+  secmpi_model_transfer transfer = fit->seen->transfer;
+  return ((double)transfer.bytes * transfer.transfers) - fit->start->burst;
+}
+
+/* The more of a message the burst covers, the stronger the evidence must be: its excess time would
+ * be charged to the few other bytes. */
 static bool is_wire_bound(fitting fit, bool rendezvous) {
   fit.per_byte = 0;
   fit.doublings[rendezvous] = 0;
   return fit.seen->transfer.link == SECMPI_LINK_REMOTE &&
-         fit.seen->time > wire_bound_above * predicted(&fit);
+         paced_bytes(&fit) * pace(fit.seen) > wire_bound_above * predicted(&fit);
 }
 
 static void explain(fitting *fit, bool rendezvous) {
@@ -65,10 +75,10 @@ static void explain(fitting *fit, bool rendezvous) {
     *own = 0;
     bisect(fit, &fit->per_byte, 0, 4 * pace(fit->seen));
   } else {
-    /* The wire was not the limit, so its rate is unknown. Assuming room to spare lets the next plan
-     * try more threads, and the next observation show whether there was. */
-    if (predicted(fit) > fit->seen->time)
-      fit->per_byte = fmin(fit->per_byte, pace(fit->seen) / 2);
+    /* The wire is faster than believed, by an unknown amount. Assuming room to spare lets the next
+     * plan try more threads, and the next observation show whether there was. */
+    if (paced_bytes(fit) * fit->per_byte > fit->seen->time)
+      fit->per_byte = pace(fit->seen) / 2;
     bisect(fit, own, -doublings_max, doublings_max);
   }
   /* Bad news stays with the protocol that was used, so that the other gets its turn. Good news is
@@ -76,20 +86,23 @@ static void explain(fitting *fit, bool rendezvous) {
   *other = fmax(-doublings_max, *other + fmin(0, *own - before));
 }
 
-/* True when it is time to act on `fastest`: often at first, but never on the first observation
+static int by_pace(const void *a, const void *b) {
+  return (pace(a) > pace(b)) - (pace(a) < pace(b));
+}
+
+/* True when it is time to act on `typical`: often at first, but never on the first observation
  * alone, which pays for page faults. */
-static bool record(secmpi_series *series, secmpi_observation seen, secmpi_observation *fastest) {
-  secmpi_observation *runs = series->fastest;
-  if (pace(&seen) < pace(&runs[0]))
-    runs[0] = seen;
+static bool record(secmpi_series *series, secmpi_observation seen, secmpi_observation *typical) {
+  secmpi_observation *run = series->run;
+  run[series->seen % SECMPI_SERIES_RUN] = seen;
   uint64_t count = ++series->seen;
-  if (count < RUN ? count < 2 || (count & (count - 1)) : count % RUN)
+  if (count < SECMPI_SERIES_RUN ? count < 2 || (count & (count - 1)) : count % SECMPI_SERIES_RUN)
     return false;
-  *fastest = runs[pace(&runs[1]) < pace(&runs[0])];
-  if (count >= RUN) {
-    runs[1] = runs[0];
-    runs[0].time = 0;
-  }
+  count = SECMPI_MIN(count, (uint64_t)SECMPI_SERIES_RUN);
+  qsort(run, count, sizeof *run, by_pace);
+  while (pace(&run[count - 1]) > late_above * pace(run))
+    count--;
+  *typical = run[(count - 1) / 2];
   return true;
 }
 
@@ -100,17 +113,17 @@ bool secmpi_refine(secmpi_refiner *refiner, secmpi_profile *profile, secmpi_obse
   seen.transfer.transfers = SECMPI_MAX(seen.transfer.transfers, 1);
   bool rendezvous = seen.plan.chunk + (double)SECMPI_CHUNK_OVERHEAD > refiner->start.eager_limit;
   unsigned size = (unsigned)(bytes >= 1 << 20) + (unsigned)(bytes >= 4 << 20);
-  secmpi_observation fastest;
-  if (!record(&refiner->series[rendezvous][size], seen, &fastest))
+  secmpi_observation typical;
+  if (!record(&refiner->series[rendezvous][size], seen, &typical))
     return false;
 
   fitting fit = {*profile,
                  &refiner->start,
-                 &fastest,
+                 &typical,
                  profile->links[seen.transfer.link].per_byte,
                  {refiner->doublings[0], refiner->doublings[1]}};
   double before = predicted(&fit);
-  if (before < fastest.time * tolerance && fastest.time < before * tolerance)
+  if (before < typical.time * tolerance && typical.time < before * tolerance)
     return false;
   explain(&fit, rendezvous);
   /* A fit that is stuck at its bound must not empty the plan table again and again. */

@@ -5,15 +5,17 @@
 #include "model/model.h"
 
 typedef struct {
-  secmpi_transfer transfer;
+  secmpi_model_transfer transfer;
   secmpi_plan plan;
   double time; /* an upper bound: either rank may have been busy outside MPI */
 } secmpi_observation;
 
+enum { SECMPI_SERIES_RUN = 32 };
+
 /* Observations that can be compared: of like size, and on one side of the eager limit. */
 typedef struct {
   uint64_t seen;
-  secmpi_observation fastest[2]; /* of the present run of observations, and of the one before */
+  secmpi_observation run[SECMPI_SERIES_RUN]; /* the latest, in no order */
 } secmpi_series;
 
 /* One for each link. Zero it, and set `start` to the link's costs. */

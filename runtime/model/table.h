@@ -28,13 +28,13 @@ static inline uint64_t secmpi_size_range_top(unsigned range) {
 /* `profile` and `fixed` are as for secmpi_model_choose. Empty the table when either changes. */
 static inline secmpi_plan secmpi_plan_table_get(secmpi_plan_table *table,
                                                 const secmpi_profile *profile,
-                                                secmpi_transfer transfer, secmpi_plan fixed) {
+                                                secmpi_model_transfer transfer, secmpi_plan fixed) {
   unsigned range = secmpi_size_range(transfer.bytes);
   unsigned sharing = (unsigned)(transfer.transfers > 1) + (unsigned)(transfer.transfers > 4);
   secmpi_plan *plan = &table->plans[transfer.link][sharing][range];
   if (SECMPI_UNLIKELY(!plan->chunk)) {
-    secmpi_transfer top = {transfer.link, secmpi_size_range_top(range),
-                           sharing == 2 ? 8 : sharing + 1};
+    secmpi_model_transfer top = {transfer.link, secmpi_size_range_top(range),
+                                 sharing == 2 ? 8 : sharing + 1};
     *plan = secmpi_model_choose(profile, top, fixed);
   }
   return *plan;

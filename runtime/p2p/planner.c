@@ -48,8 +48,8 @@ void secmpi_planner_force(secmpi_plan fixed) {
 
 secmpi_plan secmpi_planner_choose(secmpi_link link, uint64_t bytes, unsigned transfers) {
   const secmpi_profile *profile = secmpi_planner_profile();
-  return secmpi_plan_table_get(&planner.table, profile, (secmpi_transfer){link, bytes, transfers},
-                               planner.fixed);
+  return secmpi_plan_table_get(&planner.table, profile,
+                               (secmpi_model_transfer){link, bytes, transfers}, planner.fixed);
 }
 
 uint32_t secmpi_planner_record_limit(secmpi_link link, uint64_t bytes) {
@@ -59,7 +59,9 @@ uint32_t secmpi_planner_record_limit(secmpi_link link, uint64_t bytes) {
 
 void secmpi_planner_observe(secmpi_link link, uint64_t bytes, secmpi_plan plan, unsigned transfers,
                             uint64_t nanoseconds) {
-  secmpi_observation seen = {{link, bytes, transfers}, plan, (double)nanoseconds};
+  /* The model's times begin with the announcement, which a receiver cannot time. */
+  double announcement = secmpi_model_short_time(&planner.profile, link);
+  secmpi_observation seen = {{link, bytes, transfers}, plan, (double)nanoseconds + announcement};
   bool has_choice = !planner.fixed.chunk || !planner.fixed.threads;
   if (planner.has_profile && has_choice &&
       secmpi_refine(&planner.refiners[link], &planner.profile, seen)) {
@@ -80,7 +82,7 @@ secmpi_plan secmpi_planner_clamp(uint64_t bytes, secmpi_plan compiled) {
 }
 
 bool secmpi_planner_prefers_own(secmpi_link link, uint64_t bytes, secmpi_plan compiled) {
-  return secmpi_model_clearly_better(secmpi_planner_profile(), (secmpi_transfer){link, bytes, 1},
-                                     secmpi_planner_choose(link, bytes, 1),
-                                     secmpi_planner_clamp(bytes, compiled));
+  return secmpi_model_clearly_better(
+      secmpi_planner_profile(), (secmpi_model_transfer){link, bytes, 1},
+      secmpi_planner_choose(link, bytes, 1), secmpi_planner_clamp(bytes, compiled));
 }

@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { EAGER_LIMIT_MAX = 1 << 20, SURVEYS = 9, DATA_TAG = 1 };
+enum { EAGER_LIMIT_MAX = 1 << 20, SURVEYS = 9, PASSES = 3, DATA_TAG = 1 };
 
 /* None is a size of `secmpi bench --sweep`, which therefore tests the model on others. */
 static const uint64_t sizes[] = {8, 2000, 12 << 10, 96 << 10, 384 << 10, 3 << 19, 6 << 20};
@@ -63,27 +63,39 @@ static double find_eager_limit(bench_pair pair) {
   return eager;
 }
 
+enum { OBSERVATIONS_MAX = SECMPI_COUNT_OF(sizes) * BENCH_VARIANTS_MAX };
+
+/* Goes over the sizes several times, so that a slow spell of the machine does not pass for a
+ * property of one size. */
 static size_t observe(bench_pair pair, double eager_limit, double seconds,
-                      secmpi_observation *seen) {
+                      secmpi_observation seen[OBSERVATIONS_MAX]) {
   size_t size_count = SECMPI_COUNT_OF(sizes);
-  bench_effort effort = {BENCH_ROUNDS_MAX, seconds / (double)size_count};
+  bench_effort effort = {BENCH_ROUNDS_MAX, seconds / (double)size_count / PASSES};
+  double times[OBSERVATIONS_MAX][PASSES];
   size_t count = 0;
-  double time = 0;
-  for (size_t i = 0; i < size_count && time < long_enough_ns; i++) {
-    json_t *result = bench_sweep_run("calibration", pair, sizes[i], eager_limit, effort);
-    for (size_t variant = 1; bench_result_variant(result, variant); variant++)
-      seen[count++] = (secmpi_observation){{pair.link, sizes[i], 1},
-                                           bench_sweep_plan(result, variant),
-                                           bench_result_median(result, variant)};
-    time = bench_result_median(result, 0);
-    json_decref(result);
+  for (int pass = 0; pass < PASSES; pass++) {
+    count = 0;
+    for (size_t i = 0; i < size_count; i++) {
+      bench_sweep_order order = {pair, sizes[i], eager_limit, false};
+      json_t *result = bench_sweep_run("calibration", order, effort);
+      for (size_t variant = 1; bench_result_variant(result, variant); variant++) {
+        times[count][pass] = bench_result_median(result, variant);
+        seen[count++] =
+            (secmpi_observation){{pair.link, sizes[i], 1}, bench_sweep_plan(result, variant), 0};
+      }
+      if (pass == 0 && bench_result_median(result, 0) > long_enough_ns)
+        size_count = i + 1;
+      json_decref(result);
+    }
   }
+  for (size_t i = 0; i < count; i++)
+    seen[i].time = bench_spread_of(times[i], PASSES).median;
   return count;
 }
 
 /* Returns the median error of the fitted model, on rank 0. */
 static double calibrate_link(bench_pair pair, double seconds, secmpi_profile *profile) {
-  secmpi_observation seen[SECMPI_COUNT_OF(sizes) * BENCH_VARIANTS_MAX];
+  secmpi_observation seen[OBSERVATIONS_MAX];
   double errors[SECMPI_COUNT_OF(seen)];
   profile->links[pair.link].eager_limit = find_eager_limit(pair);
   size_t count = observe(pair, profile->links[pair.link].eager_limit, seconds, seen);

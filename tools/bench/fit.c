@@ -47,6 +47,7 @@ typedef struct {
   secmpi_link_costs *link;
   const secmpi_observation *seen;
   size_t count;
+  double *weights;
   guess prior;
   unsigned short random[3];
 } search;
@@ -58,13 +59,31 @@ static void apply(search *state, const guess *next) {
   }
 }
 
+/* The model must be right about the plans that it might choose. Poor plans are many, and would
+ * otherwise outvote the few that reach the wire's rate. The weights add up to 1. */
+static double *weigh(const secmpi_observation *seen, size_t count) {
+  double *weights = secmpi_alloc(count, sizeof *weights);
+  double sum = 0;
+  for (size_t i = 0; i < count; i++) {
+    double fastest = seen[i].time;
+    for (size_t j = 0; j < count; j++)
+      if (seen[j].transfer.bytes == seen[i].transfer.bytes)
+        fastest = fmin(fastest, seen[j].time);
+    sum += weights[i] = pow(fastest / seen[i].time, 3);
+  }
+  for (size_t i = 0; i < count; i++)
+    weights[i] /= sum;
+  return weights;
+}
+
 /* Absolute errors, so that one disturbed measurement cannot drag the rest. */
 static void judge(search *state, guess *next) {
   apply(state, next);
   next->loss = 0;
-  for (const secmpi_observation *seen = state->seen; seen < state->seen + state->count; seen++) {
+  for (size_t i = 0; i < state->count; i++) {
+    const secmpi_observation *seen = &state->seen[i];
     double time = secmpi_model_predict(state->profile, seen->transfer, seen->plan).time;
-    next->loss += fabs(log(time / seen->time)) / (double)state->count;
+    next->loss += state->weights[i] * fabs(log(time / seen->time));
   }
   for (size_t i = BURST + 1; i < COSTS; i++)
     next->loss += drift_weight * fabs(next->logs[i] - state->prior.logs[i]);
@@ -87,7 +106,12 @@ static guess descend(search *state, guess best) {
 }
 
 void bench_fit_link(secmpi_profile *profile, const secmpi_observation *seen, size_t count) {
-  search state = {profile, &profile->links[seen->transfer.link], seen, count, .random = {1, 2, 3}};
+  search state = {profile,
+                  &profile->links[seen->transfer.link],
+                  seen,
+                  count,
+                  weigh(seen, count),
+                  .random = {1, 2, 3}};
   for (size_t i = 0; i < COSTS; i++) {
     double value = 0;
     memcpy(&value, (char *)state.link + costs[i].offset, sizeof value);
@@ -107,8 +131,9 @@ void bench_fit_link(secmpi_profile *profile, const secmpi_observation *seen, siz
     start.logs[WIRE] = log(fmax(pace / costs[WIRE].least, 1));
     start.logs[BURST] = log(fmax(bursts[i] / costs[BURST].least, 1));
     guess next = descend(&state, start);
-    if (next.loss < 0.95 * best.loss)
+    if (next.loss < 0.8 * best.loss)
       best = next;
   }
   apply(&state, &best);
+  free(state.weights);
 }

@@ -31,14 +31,29 @@ static void add_plan(sweep *all, uint64_t bytes, secmpi_plan plan, unsigned work
   all->plans[all->count++] = plan;
 }
 
-static void list_plans(sweep *all, uint64_t bytes, double eager_limit, unsigned workers) {
+enum { CHUNKS_MAX = SECMPI_CANDIDATES_MAX };
+
+/* Made apart from the model's candidates, so that it can find what they lack. */
+static unsigned list_wide(secmpi_link link, double eager_limit, uint32_t chunks[CHUNKS_MAX]) {
+  unsigned count = 0;
+  chunks[count++] = (uint32_t)SECMPI_MAX(eager_limit - SECMPI_RECORD_OVERHEAD, 0) / 32 * 32;
+  for (uint32_t chunk = 8 << 10; chunk <= 2 << 20; chunk *= 2)
+    chunks[count++] = chunk;
+  for (uint32_t packets = 1; link == SECMPI_LINK_REMOTE && packets <= 16; packets *= 4)
+    chunks[count++] = packets * SECMPI_PACKET_PAYLOAD;
+  return count;
+}
+
+static void list_plans(sweep *all, const bench_sweep_order *order, unsigned workers) {
+  uint32_t chunks[CHUNKS_MAX];
+  secmpi_link link = order->pair.link;
+  unsigned count = order->wide
+                       ? list_wide(link, order->eager_limit, chunks)
+                       : secmpi_model_candidates(link, order->eager_limit, order->bytes, chunks);
   all->names[all->count++] = "auto";
-  uint32_t fits = (uint32_t)SECMPI_MAX(eager_limit - SECMPI_RECORD_OVERHEAD, 0) / 32 * 32;
-  for (uint32_t threads = 1; threads <= 16; threads += threads < 4 ? 1 : threads) {
-    add_plan(all, bytes, (secmpi_plan){fits, threads}, workers);
-    for (uint32_t chunk = 8 << 10; chunk <= 2 << 20; chunk *= 2)
-      add_plan(all, bytes, (secmpi_plan){chunk, threads}, workers);
-  }
+  for (uint32_t threads = 1; threads <= 16; threads += threads < 4 ? 1 : threads)
+    for (unsigned i = 0; i < count; i++)
+      add_plan(all, order->bytes, (secmpi_plan){chunks[i], threads}, workers);
 }
 
 static void reset(void *state, unsigned variant) {
@@ -52,13 +67,15 @@ static void step(void *state, unsigned variant) {
   bench_traffic_bounce(state, BENCH_SECMPI);
 }
 
-json_t *bench_sweep_run(const char *name, bench_pair pair, uint64_t bytes, double eager_limit,
-                        bench_effort effort) {
+json_t *bench_sweep_run(const char *name, bench_sweep_order order, bench_effort effort) {
+  bench_pair pair = order.pair;
+  uint64_t bytes = order.bytes;
   secmpi_profile before = *secmpi_planner_profile();
-  double agreed[2] = {eager_limit, before.workers};
+  double agreed[2] = {order.eager_limit, before.workers};
   PMPI_Allreduce(MPI_IN_PLACE, agreed, 2, MPI_DOUBLE, MPI_MIN, pair.team);
   sweep all = {.traffic = bench_traffic_new(bytes, 1, pair.peer)};
-  list_plans(&all, bytes, agreed[0], (unsigned)agreed[1]);
+  order.eager_limit = agreed[0];
+  list_plans(&all, &order, (unsigned)agreed[1]);
   bench_trial trial = bench_traffic_trial(name, pair.team, &all.traffic);
   trial.variants = all.count;
   trial.variant_names = all.names;
@@ -72,7 +89,8 @@ json_t *bench_sweep_run(const char *name, bench_pair pair, uint64_t bytes, doubl
   secmpi_planner_force((secmpi_plan){secmpi_settings.chunk, secmpi_settings.threads});
   for (unsigned i = 0; i < all.count; i++) {
     secmpi_plan plan = all.plans[i];
-    double time = secmpi_model_predict(&before, (secmpi_transfer){pair.link, bytes, 1}, plan).time;
+    double time =
+        secmpi_model_predict(&before, (secmpi_model_transfer){pair.link, bytes, 1}, plan).time;
     json_object_update_new(
         bench_result_variant(result, i),
         json_pack("{sisisf}", "chunk", plan.chunk, "threads", plan.threads, "predicted_ns", time));
@@ -92,7 +110,8 @@ void bench_sweep(const char *name, uint64_t bytes, bench_effort effort) {
   if (pair.team != MPI_COMM_NULL) {
     double eager_limit = secmpi_planner_profile()->links[pair.link].eager_limit;
     effort.seconds *= 2;
-    bench_report_sweep(bench_sweep_run(name, pair, bytes, eager_limit, effort));
+    bench_report_sweep(
+        bench_sweep_run(name, (bench_sweep_order){pair, bytes, eager_limit, true}, effort));
   }
   bench_pair_leave(&pair);
 }

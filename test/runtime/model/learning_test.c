@@ -16,7 +16,7 @@ static job job_believing(secmpi_profile belief, secmpi_link link) {
 }
 
 /* A part `late` of the transfers finds a rank busy for up to 50 times the transfer's length. */
-static void run(job *self, const secmpi_profile *world, secmpi_transfer transfer, int count,
+static void run(job *self, const secmpi_profile *world, secmpi_model_transfer transfer, int count,
                 double late) {
   for (int i = 0; i < count; i++) {
     secmpi_plan plan = best(&self->belief, transfer);
@@ -27,7 +27,7 @@ static void run(job *self, const secmpi_profile *world, secmpi_transfer transfer
   }
 }
 
-static double loss(const job *self, const secmpi_profile *world, secmpi_transfer transfer) {
+static double loss(const job *self, const secmpi_profile *world, secmpi_model_transfer transfer) {
   return time_of(world, transfer, best(&self->belief, transfer)) /
          time_of(world, transfer, best(world, transfer));
 }
@@ -51,11 +51,12 @@ UNIT_TEST(a_link_faster_than_believed_gets_more_threads) {
 }
 
 UNIT_TEST(leaves_a_protocol_that_is_slower_than_believed) {
-  secmpi_transfer transfer = {SECMPI_LINK_LOCAL, 256 * K, 1};
+  secmpi_model_transfer transfer = {SECMPI_LINK_LOCAL, 256 * K, 1};
   secmpi_profile world = tcp_machine(10, 0);
+  world.links[SECMPI_LINK_LOCAL].eager_limit = (8 * K) + SECMPI_RECORD_OVERHEAD;
   world.links[SECMPI_LINK_LOCAL].eager = (secmpi_transport_costs){{100, 0.1}, {100, 0.1}};
   job self = job_believing(world, SECMPI_LINK_LOCAL);
-  world.links[SECMPI_LINK_LOCAL].eager.receive.fixed = 1500;
+  world.links[SECMPI_LINK_LOCAL].eager.receive.fixed = 3000;
   assert_true(loss(&self, &world, transfer) > 1.3);
   run(&self, &world, transfer, 8, 0);
   assert_near(loss(&self, &world, transfer), 1, 0.01);
@@ -69,11 +70,44 @@ UNIT_TEST(a_right_belief_is_left_alone) {
   assert_int_equal(self.changes, 0);
 }
 
+UNIT_TEST(a_rare_fast_transfer_is_not_taken_for_the_rule) {
+  secmpi_profile world = tcp_machine(100, 0);
+  job self = job_believing(world, SECMPI_LINK_REMOTE);
+  secmpi_plan plan = best(&world, remote(M));
+  for (int i = 1; i <= 200; i++) {
+    double time = time_of(&world, remote(M), plan) * (i % 8 ? 1 : 0.75);
+    assert_false(
+        secmpi_refine(&self.refiner, &self.belief, (secmpi_observation){remote(M), plan, time}));
+  }
+}
+
+static secmpi_profile bursting(double gigabits, double transport_speed) {
+  secmpi_profile profile = tcp_machine(gigabits, 0);
+  secmpi_link_costs *link = &profile.links[SECMPI_LINK_REMOTE];
+  link->burst = 128 * K;
+  link->eager.send.fixed /= transport_speed;
+  link->eager.send.per_byte /= transport_speed;
+  link->rendezvous.send.fixed /= transport_speed;
+  link->rendezvous.send.per_byte /= transport_speed;
+  return profile;
+}
+
+UNIT_TEST(a_message_that_is_half_burst_neither_sets_nor_unsets_the_rate) {
+  static const double speeds[] = {0.3, 1, 0.3};
+  for (int i = 0; i < 2; i++) {
+    secmpi_profile world = bursting(15, speeds[i]);
+    job self = job_believing(bursting(15, speeds[i + 1]), SECMPI_LINK_REMOTE);
+    run(&self, &world, remote(256 * K), 64, 0);
+    assert_true(self.changes > 0);
+    assert_near(8 / self.belief.links[SECMPI_LINK_REMOTE].per_byte, 15, 0);
+  }
+}
+
 UNIT_TEST(a_program_that_is_always_late_does_little_harm) {
   secmpi_profile world = tcp_machine(100, 0);
   for (secmpi_link link = 0; link < SECMPI_LINK_KINDS; link++) {
     job self = job_believing(world, link);
-    secmpi_transfer transfer = {link, 4 * M, 1};
+    secmpi_model_transfer transfer = {link, 4 * M, 1};
     run(&self, &world, transfer, 1000, 1);
     assert_true(self.changes > 0);
     assert_near(loss(&self, &world, transfer), 1, 0.1);
@@ -94,7 +128,7 @@ static void check_calibration(secmpi_profile world) {
   link->eager_limit = world.links[SECMPI_LINK_REMOTE].eager_limit;
   bench_fit_link(&fitted, seen, count);
   for (uint64_t bytes = 64 * K; bytes <= 16 * M; bytes *= 4) {
-    secmpi_transfer transfer = remote(bytes);
+    secmpi_model_transfer transfer = remote(bytes);
     secmpi_plan plan = best(&fitted, transfer);
     assert_near(time_of(&fitted, transfer, plan), time_of(&world, transfer, plan), 0.1);
     assert_near(time_of(&world, transfer, plan), time_of(&world, transfer, best(&world, transfer)),
@@ -117,6 +151,8 @@ int main(void) {
       cmocka_unit_test(a_link_faster_than_believed_gets_more_threads),
       cmocka_unit_test(leaves_a_protocol_that_is_slower_than_believed),
       cmocka_unit_test(a_right_belief_is_left_alone),
+      cmocka_unit_test(a_rare_fast_transfer_is_not_taken_for_the_rule),
+      cmocka_unit_test(a_message_that_is_half_burst_neither_sets_nor_unsets_the_rate),
       cmocka_unit_test(a_program_that_is_always_late_does_little_harm),
       cmocka_unit_test(calibration_finds_a_machine_despite_one_disturbed_time)};
   return cmocka_run_group_tests(tests, NULL, NULL);

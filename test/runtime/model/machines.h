@@ -42,15 +42,15 @@ static inline secmpi_profile rdma_machine(double gigabits, unsigned workers) {
   return profile;
 }
 
-static inline secmpi_transfer remote(uint64_t bytes) {
-  return (secmpi_transfer){SECMPI_LINK_REMOTE, bytes, 1};
+static inline secmpi_model_transfer remote(uint64_t bytes) {
+  return (secmpi_model_transfer){SECMPI_LINK_REMOTE, bytes, 1};
 }
 
-static inline secmpi_plan best(const secmpi_profile *profile, secmpi_transfer transfer) {
+static inline secmpi_plan best(const secmpi_profile *profile, secmpi_model_transfer transfer) {
   return secmpi_model_choose(profile, transfer, (secmpi_plan){0, 0});
 }
 
-static inline double time_of(const secmpi_profile *profile, secmpi_transfer transfer,
+static inline double time_of(const secmpi_profile *profile, secmpi_model_transfer transfer,
                              secmpi_plan plan) {
   return secmpi_model_predict(profile, transfer, plan).time;
 }

@@ -28,13 +28,15 @@ UNIT_TEST(a_hyper_thread_lifts_a_rank_to_40_gbit) {
   assert_near(gigabits(&profile, 16 * M), 31, 0.05);
 }
 
-UNIT_TEST(with_no_spare_core_chunks_just_fit_the_eager_limit) {
+UNIT_TEST(with_no_spare_core_chunks_fill_the_packets_that_fit_the_eager_limit) {
   secmpi_profile profile = tcp_machine(100, 0);
   secmpi_plan plan = best(&profile, remote(4 * M));
   assert_int_equal(plan.threads, 1);
-  assert_int_equal(plan.chunk, 65440);
+  assert_int_equal(plan.chunk, 62464);
   profile.links[SECMPI_LINK_REMOTE].eager_limit = 131016;
-  assert_int_equal(best(&profile, remote(4 * M)).chunk, 130976);
+  assert_int_equal(best(&profile, remote(4 * M)).chunk, 2 * 62464);
+  profile.links[SECMPI_LINK_REMOTE].eager_limit = 50000;
+  assert_int_equal(best(&profile, remote(M)).chunk, 49952);
 }
 
 UNIT_TEST(a_slow_link_hides_the_cipher_and_takes_one_worker_at_most) {
@@ -52,11 +54,11 @@ UNIT_TEST(threads_cannot_speed_up_a_transport_that_uses_the_processor) {
 
 UNIT_TEST(chunks_grow_with_the_message_and_with_sharing) {
   secmpi_profile profile = tcp_machine(10, 0);
-  uint32_t small = best(&profile, (secmpi_transfer){SECMPI_LINK_LOCAL, 2 * M, 1}).chunk;
-  assert_true(best(&profile, (secmpi_transfer){SECMPI_LINK_LOCAL, 64 * M, 1}).chunk > small);
-  assert_true(best(&profile, (secmpi_transfer){SECMPI_LINK_LOCAL, 2 * M, 8}).chunk > small);
+  uint32_t small = best(&profile, (secmpi_model_transfer){SECMPI_LINK_LOCAL, 2 * M, 1}).chunk;
+  assert_true(best(&profile, (secmpi_model_transfer){SECMPI_LINK_LOCAL, 64 * M, 1}).chunk > small);
+  assert_true(best(&profile, (secmpi_model_transfer){SECMPI_LINK_LOCAL, 2 * M, 8}).chunk > small);
   secmpi_plan plan = {65440, 1};
-  assert_near(time_of(&profile, (secmpi_transfer){SECMPI_LINK_REMOTE, 8 * M, 4}, plan),
+  assert_near(time_of(&profile, (secmpi_model_transfer){SECMPI_LINK_REMOTE, 8 * M, 4}, plan),
               4 * time_of(&profile, remote(8 * M), plan), 0.02);
 }
 
@@ -99,7 +101,7 @@ UNIT_TEST(every_plan_is_one_that_the_engine_can_run) {
   secmpi_profile profile = rdma_machine(400, 5);
   for (uint64_t step = 1; step < (uint64_t)1 << 42; step += 1 + (step / 16)) {
     for (uint64_t bytes = step - 1; bytes <= step; bytes++) {
-      secmpi_transfer transfer = {bytes % 2, bytes, (unsigned)(bytes % 11)};
+      secmpi_model_transfer transfer = {bytes % 2, bytes, (unsigned)(bytes % 11)};
       secmpi_plan plan = secmpi_plan_table_get(&table, &profile, transfer, (secmpi_plan){0, 0});
       bool announced = bytes > SECMPI_EAGER_MAX;
       assert_in_range(plan.chunk, SECMPI_CHUNK_MIN, announced ? 4 * M : SECMPI_RECORD_PAYLOAD_MAX);
@@ -121,7 +123,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(many_cores_at_100_gbit_use_only_the_threads_that_fill_the_link),
       cmocka_unit_test(a_hyper_thread_lifts_a_rank_to_40_gbit),
-      cmocka_unit_test(with_no_spare_core_chunks_just_fit_the_eager_limit),
+      cmocka_unit_test(with_no_spare_core_chunks_fill_the_packets_that_fit_the_eager_limit),
       cmocka_unit_test(a_slow_link_hides_the_cipher_and_takes_one_worker_at_most),
       cmocka_unit_test(threads_cannot_speed_up_a_transport_that_uses_the_processor),
       cmocka_unit_test(chunks_grow_with_the_message_and_with_sharing),
