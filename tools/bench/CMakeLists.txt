@@ -8,11 +8,13 @@ function(secmpi_add_measuring_program name)
   target_link_libraries(secmpi-${name} PRIVATE
     secmpi_bench_trials secmpi_entries ${SECMPI_LAYERS} ${CMAKE_DL_LIBS})
   target_link_options(secmpi-${name} PRIVATE
-    LINKER:-z,now LINKER:--wrap=PMPI_Init LINKER:--wrap=PMPI_Init_thread)
+    LINKER:-z,now LINKER:--wrap=PMPI_Init LINKER:--wrap=PMPI_Init_thread
+    LINKER:--wrap=secmpi_survey)
   set_target_properties(secmpi-${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/secmpi" INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS secmpi-${name} DESTINATION libexec/secmpi)
 endfunction()
 
-secmpi_add_measuring_program(bench cipher.c collectives.c messages.c pending.c put.c stencil.c)
+secmpi_add_measuring_program(bench
+  cipher.c collectives.c messages.c overlap.c pending.c put.c stencil.c)
 secmpi_add_measuring_program(calibrate fit.c)

@@ -42,6 +42,7 @@ static const case_row cases[] = {
     {"sweep", bench_sweep, 2, false, "ping-pong under the model's plan and under fixed ones",
      {64 * K, 256 * K, M, 4 * M, 16 * M}},
     {"init", NULL, 1, false, "only the time that secmpi adds to MPI_Init", {0}},
+    {"overlap", bench_overlap, 2, true, "a sender's time in MPI around its computing", {2 * M}},
     {"cipher", bench_cipher, 1, true, "secmpi's cipher against OpenSSL, on one thread",
      {8, 64, K, 16 * K, 256 * K}},
     {"pool", bench_pool, 1, true, "sealing in chunks of 256 KiB, by the number of threads", {8 * M}},

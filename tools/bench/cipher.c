@@ -4,7 +4,6 @@
 #include "crypto/kdf.h"
 #include "job.h"
 #include "payload.h"
-#include "pool/machine.h"
 #include "pool/pool.h"
 #include "report.h"
 
@@ -142,23 +141,10 @@ static bool check_pool(void *state, unsigned variant) {
   return check_cipher(state, true);
 }
 
-/* The caller keeps the thread that it is on, as it does when the runtime places workers. */
-static secmpi_cpuset other_cpus(void) {
-  secmpi_cpuset usable = secmpi_machine_launcher_binding();
-  secmpi_cpuset own = secmpi_machine_binding(0);
-  secmpi_cpuset others = {{0}};
-  secmpi_cpuset_join(&usable, &own);
-  unsigned here = (unsigned)sched_getcpu();
-  for (unsigned cpu = 0; cpu < SECMPI_CPUS_MAX; cpu++)
-    if (cpu != here && secmpi_cpuset_has(&usable, cpu))
-      secmpi_cpuset_add(&others, cpu);
-  return others;
-}
-
 /* It replaces the runtime's workers, so no other case may follow it. */
 void bench_pool(const char *name, uint64_t bytes, bench_effort effort) {
   static const char *const names[] = {"1 thread", "2 threads", "4 threads", "8 threads"};
-  secmpi_cpuset cpus = other_cpus();
+  secmpi_cpuset cpus = bench_job_other_cpus();
   unsigned variants = 1;
   while (variants < SECMPI_COUNT_OF(names) && 1U << variants <= secmpi_cpuset_count(&cpus) + 1)
     variants++;

@@ -4,8 +4,11 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "job/job.h"
+#include "pool/machine.h"
+#include "pool/survey.h"
 
 #include <math.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,11 +16,13 @@
 
 bench_job_state bench_job;
 
-static uint64_t native_init;
+static uint64_t native_init, survey;
 
-/* The linker sends the runtime's calls here, to tell the MPI library's start-up from secmpi's. */
+/* The linker sends the runtime's calls here, to tell the MPI library's start-up from secmpi's,
+ * and the model's measurements from the rest. */
 int __real_PMPI_Init(int *argc, char ***argv);
 int __real_PMPI_Init_thread(int *argc, char ***argv, int required, int *provided);
+secmpi_result __real_secmpi_survey(const char *path, secmpi_profile *profile);
 
 int __wrap_PMPI_Init(int *argc, char ***argv) {
   uint64_t start = secmpi_clock_ns();
@@ -33,11 +38,20 @@ int __wrap_PMPI_Init_thread(int *argc, char ***argv, int required, int *provided
   return error;
 }
 
+secmpi_result __wrap_secmpi_survey(const char *path, secmpi_profile *profile) {
+  uint64_t start = secmpi_clock_ns();
+  secmpi_result result = __real_secmpi_survey(path, profile);
+  survey = secmpi_clock_ns() - start;
+  return result;
+}
+
 void bench_job_start(int *argc, char ***argv) {
   uint64_t start = secmpi_clock_ns();
   MPI_Init(argc, argv);
   double added = (double)(secmpi_clock_ns() - start - native_init);
   PMPI_Allreduce(&added, &bench_job.init_added, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  PMPI_Allreduce(&(double){(double)survey}, &bench_job.init_survey, 1, MPI_DOUBLE, MPI_MAX,
+                 MPI_COMM_WORLD);
   PMPI_Comm_rank(MPI_COMM_WORLD, &bench_job.rank);
   PMPI_Comm_size(MPI_COMM_WORLD, &bench_job.size);
   for (int rank = bench_job.size - 1; rank > 0; rank--)
@@ -134,4 +148,16 @@ void bench_pair_leave(bench_pair *pair) {
 
 secmpi_link bench_job_link(void) {
   return bench_job.partners[SECMPI_LINK_REMOTE] ? SECMPI_LINK_REMOTE : SECMPI_LINK_LOCAL;
+}
+
+secmpi_cpuset bench_job_other_cpus(void) {
+  secmpi_cpuset usable = secmpi_machine_launcher_binding();
+  secmpi_cpuset own = secmpi_machine_binding(0);
+  secmpi_cpuset others = {{0}};
+  secmpi_cpuset_join(&usable, &own);
+  unsigned here = (unsigned)sched_getcpu();
+  for (unsigned cpu = 0; cpu < SECMPI_CPUS_MAX; cpu++)
+    if (cpu != here && secmpi_cpuset_has(&usable, cpu))
+      secmpi_cpuset_add(&others, cpu);
+  return others;
 }

@@ -5,6 +5,7 @@
 
 #include "base/result.h"
 #include "model/plan.h"
+#include "pool/placement.h"
 
 #include <getopt.h>
 #include <mpi.h>
@@ -13,6 +14,7 @@ typedef struct {
   int rank, size;
   int partners[SECMPI_LINK_KINDS]; /* rank 0's first peer on each link, or 0 */
   double init_added;               /* by secmpi to MPI_Init on the slowest rank, in nanoseconds */
+  double init_survey;              /* the part of it that measures costs for the model */
 } bench_job_state;
 
 extern bench_job_state bench_job;
@@ -51,5 +53,8 @@ void bench_pair_leave(bench_pair *pair);
 
 /* Between hosts if the job has several. */
 secmpi_link bench_job_link(void);
+
+/* For workers: every hardware thread of the job but the one that the caller is on. */
+secmpi_cpuset bench_job_other_cpus(void);
 
 #endif

@@ -38,18 +38,20 @@ void bench_report_begin(void) {
   const char *scope = secmpi_settings.scope == SECMPI_SCOPE_ALL ? "all" : "internode";
   const char *cipher = secmpi_aead_name(256 << 10);
   int workers = (int)secmpi_planner_profile()->workers;
-  document = json_pack("{sssi ssssss sisi ssssss sb sf s[]s[]}", "format", "secmpi-bench",
-                       "version", FORMAT_VERSION, "secmpi", SECMPI_VERSION, "mpi",
-                       mpi_version().text, "openssl", OpenSSL_version(OPENSSL_VERSION_STRING),
-                       "ranks", bench_job.size, "workers", workers, "link", link, "scope", scope,
-                       "cipher", cipher, "calibrated", secmpi_settings.profile != NULL,
-                       "init_added_ns", bench_job.init_added, "results", "skipped");
+  document =
+      json_pack("{sssi ssssss sisi ssssss sb sfsf s[]s[]}", "format", "secmpi-bench", "version",
+                FORMAT_VERSION, "secmpi", SECMPI_VERSION, "mpi", mpi_version().text, "openssl",
+                OpenSSL_version(OPENSSL_VERSION_STRING), "ranks", bench_job.size, "workers",
+                workers, "link", link, "scope", scope, "cipher", cipher, "calibrated",
+                secmpi_settings.profile != NULL, "init_added_ns", bench_job.init_added,
+                "init_survey_ns", bench_job.init_survey, "results", "skipped");
   printf("secmpi %s on %s: %d rank%s, %s link, scope %s, %s cipher, %d worker%s on rank 0\n"
-         "secmpi added %s to MPI_Init.\n"
+         "secmpi added %s to MPI_Init, of which %s measured costs for the model.\n"
          "Times are medians. A ratio is the median of the rounds' ratios, with their quartiles.\n",
          SECMPI_VERSION, mpi_version().text, bench_job.size, bench_job.size == 1 ? "" : "s", link,
          scope, cipher, workers, workers == 1 ? "" : "s",
-         secmpi_text_duration(bench_job.init_added).text);
+         secmpi_text_duration(bench_job.init_added).text,
+         secmpi_text_duration(bench_job.init_survey).text);
 }
 
 void bench_report_case(unsigned number, unsigned total, const char *name, const char *summary) {

@@ -42,3 +42,8 @@ secmpi_embed_runtime(p2p_lean WRAP malloc calloc reallocarray aligned_alloc posi
   getpid)
 secmpi_mpi_test(p2p_lean RANKS 2 COMMAND p2p_lean)
 secmpi_mpi_test(p2p_lean_beside_workers RANKS 2 COMMAND p2p_lean ENV SECMPI_THREADS=2)
+
+add_executable(p2p_overlap overlap.c)
+secmpi_embed_runtime(p2p_overlap WRAP secmpi_chunk_seal)
+secmpi_mpi_test(p2p_overlap RANKS 2 COMMAND p2p_overlap ENV SECMPI_THREADS=2)
+secmpi_mpi_test(p2p_overlap_control RANKS 2 COMMAND p2p_overlap ENV SECMPI_THREADS=1)

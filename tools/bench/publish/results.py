@@ -77,6 +77,7 @@ class Trial:
 class Results:
     trials: dict[tuple[str, str, int, str], Trial] = field(default_factory=dict)
     init_times: list[float] = field(default_factory=list)
+    survey_times: list[float] = field(default_factory=list)
     setting: str = ""
 
     def select(self, case: str, link: str | None = None, label: str | None = None) -> list[Trial]:
@@ -98,6 +99,8 @@ def add(results: Results, link: str, document: Any) -> None:
                       f"OpenSSL {document['openssl']}"
     if document["ranks"] == 4 and not document["results"]:
         results.init_times.append(document["init_added_ns"])
+    if "init_survey_ns" in document and not document["calibrated"]:
+        results.survey_times.append(document["init_survey_ns"])
     for row in document["results"]:
         label = row["label"]
         if row["case"] == "sweep":

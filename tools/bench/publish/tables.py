@@ -68,6 +68,14 @@ def two_variants(title: str, trials: list[Trial], first: str, second: str) -> st
                    ratio_text(trial.ratio(second, first))] for trial in trials])
 
 
+def overlap(results: Results) -> str:
+    variants = ["plain", "naive", "no worker", "1 worker"]
+    return table("Overlap: the sender's time in MPI",
+                 ["Link", "Calls", *(name.capitalize() for name in variants)],
+                 [[LINKS[link], trial.label, *(time_text(trial.time(name)) for name in variants)]
+                  for link in LINKS for trial in results.select("overlap", link)])
+
+
 def markdown(results: Results) -> str:
     parts = [
         f"{results.setting}.\nTimes are medians. A ratio is the median of the rounds' ratios, "
@@ -79,6 +87,7 @@ def markdown(results: Results) -> str:
         sweeps(results, "calibrated"),
         two_variants("Cipher", results.select("cipher"), "secmpi", "openssl"),
         two_variants("Pool", results.select("pool"), "2 threads", "1 thread"),
+        overlap(results),
         two_variants("Time per message, by pending requests", results.select("pending"),
                      "10,000", "100,000"),
     ]

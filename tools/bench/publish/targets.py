@@ -72,6 +72,8 @@ def one_host(results: Results) -> Iterator[Target]:
                  "{:.2f}x that at 10,000", max(growth, default=None))
     yield Target("Added to `MPI_Init` on 4 ranks", "at most", 30, "{:.1f} ms",
                  statistics.median(results.init_times) / 1e6 if results.init_times else None)
+    yield Target("The model's measuring at start-up, worst job", "at most", 10, "{:.1f} ms",
+                 max(results.survey_times) / 1e6 if results.survey_times else None)
 
 
 def model(results: Results) -> Iterator[Target]:
