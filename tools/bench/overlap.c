@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "cases.h"
 #include "job.h"
+#include "pool/machine.h"
 #include "pool/pool.h"
 #include "report.h"
 #include "traffic.h"
@@ -51,13 +52,22 @@ static void step(void *state, unsigned variant) {
   self->uncounted += secmpi_clock_ns() - start - (sends && self->counts_wait ? waited - end : 0);
 }
 
+/* Two hosts that are namespaces of one machine may have a processor each. The worker then borrows
+ * the peer's. */
+static secmpi_cpuset worker_cpus(bench_pair pair) {
+  secmpi_cpuset others = bench_job_other_cpus();
+  secmpi_cpuset peers = secmpi_machine_binding(0);
+  PMPI_Bcast(&peers, sizeof peers, MPI_BYTE, 1, pair.team);
+  return secmpi_cpuset_count(&others) ? others : peers;
+}
+
 /* It replaces rank 0's workers, so no case that relies on them may follow it. */
 void bench_overlap(const char *name, uint64_t bytes, bench_effort effort) {
   static const char *const names[VARIANTS] = {"plain", "naive", "no worker", "1 worker"};
   bench_pair pair = bench_pair_join(bench_job_link());
   effort.seconds /= 2;
   for (int counts_wait = 0; pair.team != MPI_COMM_NULL && counts_wait < 2; counts_wait++) {
-    overlap self = {bench_traffic_new(bytes, 1, pair.peer), pair.team, bench_job_other_cpus(),
+    overlap self = {bench_traffic_new(bytes, 1, pair.peer), pair.team, worker_cpus(pair),
                     counts_wait, 0};
     self.traffic.sends = bench_job.rank == 0;
     self.traffic.receives = !self.traffic.sends;
