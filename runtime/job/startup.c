@@ -22,7 +22,6 @@ static void abort_job(void) {
 }
 
 void secmpi_startup_check_time(void) {
-  /* A rank whose settings were bad has none, and must still reach the others to say so. */
   double timeout = secmpi_settings.init_timeout;
   /* Higher ranks are more patient, so that the first to give up ends the job before they speak. */
   double patience = timeout + log2(secmpi_job.rank + 1.0) * 1.5;

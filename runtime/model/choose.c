@@ -25,7 +25,8 @@ unsigned secmpi_model_candidates(secmpi_link link, double eager_limit, uint64_t 
   uint32_t unit = link == SECMPI_LINK_REMOTE ? SECMPI_PACKET_PAYLOAD : 64 << 10;
   unsigned count = 0;
   if (bytes > SECMPI_EAGER_MAX) {
-    for (uint32_t chunk = 16 * unit; chunk >= unit / 8; chunk /= 2)
+    chunks[count++] = SECMPI_WINDOW_BYTES / 2;
+    for (uint32_t chunk = 8 * unit; chunk >= unit / 8; chunk /= 2)
       chunks[count++] = chunk;
   } else {
     static const uint8_t pieces[] = {1, 2, 3, 4, 6, 8, 16};

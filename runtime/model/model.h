@@ -27,6 +27,9 @@ uint32_t secmpi_model_record_limit(const secmpi_link_costs *link);
  * up the transport's buffers, which all peers share, so a message is at most a few. */
 bool secmpi_model_announces(const secmpi_link_costs *link, uint64_t bytes);
 
+/* How much of a message passes without waiting for the wire's rate. */
+double secmpi_model_burst(const secmpi_link_costs *link, uint64_t bytes);
+
 /* The time of a record with no payload. */
 double secmpi_model_short_time(const secmpi_profile *profile, secmpi_link kind);
 

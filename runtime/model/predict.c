@@ -63,9 +63,13 @@ static chunk_costs costs_of(const secmpi_profile *profile, secmpi_model_transfer
 }
 
 /* In a steady exchange a link is idle half of the time, which bounds the burst that it earns. */
+double secmpi_model_burst(const secmpi_link_costs *link, uint64_t bytes) {
+  return fmin(link->burst, (double)bytes / 2);
+}
+
 static double wire_time(const secmpi_link_costs *link, secmpi_model_transfer transfer,
                         double bytes) {
-  double burst = fmin(link->burst, (double)transfer.bytes / 2);
+  double burst = secmpi_model_burst(link, transfer.bytes);
   return fmax(0, (bytes * transfer.transfers) - burst) * link->per_byte;
 }
 

@@ -55,7 +55,8 @@ static void bisect(fitting *fit, double *unknown, double low, double high) {
 /* The bytes that had to wait for the wire's rate. */
 static double paced_bytes(const fitting *fit) {
   secmpi_model_transfer transfer = fit->seen->transfer;
-  return ((double)transfer.bytes * transfer.transfers) - fit->start->burst;
+  return ((double)transfer.bytes * transfer.transfers) -
+         secmpi_model_burst(fit->start, transfer.bytes);
 }
 
 /* The more of a message the burst covers, the stronger the evidence must be: its excess time would

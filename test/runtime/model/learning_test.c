@@ -103,6 +103,20 @@ UNIT_TEST(a_message_that_is_half_burst_neither_sets_nor_unsets_the_rate) {
   }
 }
 
+UNIT_TEST(a_burst_longer_than_the_message_does_not_hide_the_rate) {
+  static const double rates[] = {1, 25, 1};
+  for (int i = 0; i < 2; i++) {
+    secmpi_profile world = tcp_machine(rates[i], 0);
+    secmpi_profile belief = tcp_machine(rates[i + 1], 0);
+    world.links[SECMPI_LINK_REMOTE].burst = belief.links[SECMPI_LINK_REMOTE].burst = M;
+    job self = job_believing(belief, SECMPI_LINK_REMOTE);
+    run(&self, &world, remote(512 * K), 100, 0);
+    secmpi_plan plan = best(&self.belief, remote(512 * K));
+    assert_near(time_of(&self.belief, remote(512 * K), plan),
+                time_of(&world, remote(512 * K), plan), 0.1);
+  }
+}
+
 UNIT_TEST(a_program_that_is_always_late_does_little_harm) {
   secmpi_profile world = tcp_machine(100, 0);
   for (secmpi_link link = 0; link < SECMPI_LINK_KINDS; link++) {
@@ -153,6 +167,7 @@ int main(void) {
       cmocka_unit_test(a_right_belief_is_left_alone),
       cmocka_unit_test(a_rare_fast_transfer_is_not_taken_for_the_rule),
       cmocka_unit_test(a_message_that_is_half_burst_neither_sets_nor_unsets_the_rate),
+      cmocka_unit_test(a_burst_longer_than_the_message_does_not_hide_the_rate),
       cmocka_unit_test(a_program_that_is_always_late_does_little_harm),
       cmocka_unit_test(calibration_finds_a_machine_despite_one_disturbed_time)};
   return cmocka_run_group_tests(tests, NULL, NULL);

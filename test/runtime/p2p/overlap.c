@@ -2,10 +2,10 @@
 // here. Needs 2 ranks, and SECMPI_THREADS.
 #include "support/test.h"
 
+#include "base/settings.h"
 #include "record/chunk.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -30,7 +30,7 @@ static void isend_leaves_the_sealing_to_workers(void) {
     CHECK(data[0] == 7 && memcmp(data, data + 1, BYTES - 1) == 0);
     return;
   }
-  size_t expected = strcmp(getenv("SECMPI_THREADS"), "1") != 0 ? BYTES : 0;
+  size_t expected = secmpi_settings.threads > 1 ? BYTES : 0;
   MPI_Request request;
   memset(data, 7, BYTES);
   CHECK_MPI(MPI_Isend(data, BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &request));
