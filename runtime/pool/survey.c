@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHORT = 256, LONG = 32 << 10, TRIES = 4, SEALS_A_TASK = 8, TASKS_A_THREAD = 3 };
+enum { SHORT = 256, LONG = 32 << 10, TRIES = 4, SEALS_A_THREAD = 64 };
 enum { NAP_NS = 100000, WAKE_MAX_NS = 300000, BUDGET_NS = 4000000 };
 
 /* Seals and opens zeros under a key that is thrown away. */
@@ -23,6 +23,7 @@ typedef struct {
   secmpi_task task;
   const secmpi_aead *aead;
   uint64_t position;
+  atomic_int *seals_left; /* shared by the threads that seal together */
   uint8_t plain[LONG];
   uint8_t sealed[LONG + SECMPI_TAG_BYTES];
 } trial;
@@ -67,9 +68,10 @@ static void do_nothing(secmpi_task *task) {
   (void)task;
 }
 
-static void seal_several(secmpi_task *task) {
-  for (int i = 0; i < SEALS_A_TASK; i++)
-    seal(SECMPI_CONTAINER_OF(task, trial, task), LONG);
+static void seal_a_share(secmpi_task *task) {
+  trial *test = SECMPI_CONTAINER_OF(task, trial, task);
+  while (atomic_fetch_sub_explicit(test->seals_left, 1, memory_order_relaxed) > 0)
+    seal(test, LONG);
 }
 
 /* Leaves the task to the workers until `help_from`. */
@@ -96,29 +98,33 @@ static void measure_handoff(secmpi_profile *profile, uint64_t deadline) {
   }
 }
 
-/* All threads at once, which shows the ones that share a core. */
+/* All threads at once, which shows the ones that share a core. The figure stands for the whole job,
+ * and a worker that starts late only ever lowers it, so a low one is tried again. */
 static void measure_speed(secmpi_profile *profile, const secmpi_aead *aead, uint64_t deadline) {
-  unsigned count = TASKS_A_THREAD * (secmpi_pool_workers() + 1);
-  trial *tests = secmpi_alloc(count, sizeof *tests);
-  for (unsigned i = 0; i < count; i++) {
-    tests[i].task.run = seal_several;
+  static const double convincing = 0.85;
+  unsigned threads = secmpi_pool_workers() + 1;
+  int seals = SEALS_A_THREAD * (int)threads;
+  double alone = seals * (profile->seal.fixed + (profile->seal.per_byte * LONG));
+  atomic_int seals_left;
+  trial *tests = secmpi_alloc(threads, sizeof *tests);
+  for (unsigned i = 0; i < threads; i++) {
+    tests[i].task.run = seal_a_share;
     tests[i].aead = aead;
     tests[i].position = (uint64_t)(i + 1) << 32;
+    tests[i].seals_left = &seals_left;
   }
-  double least = INFINITY;
-  /* The first try pays for page faults. */
-  for (int attempt = 0; attempt < TRIES && (attempt < 2 || secmpi_clock_ns() < deadline);
-       attempt++) {
+  double speed = 0.1;
+  do {
     uint64_t start = secmpi_clock_ns();
-    for (unsigned i = 0; i < count; i++)
+    atomic_store(&seals_left, seals);
+    for (unsigned i = 0; i < threads; i++)
       secmpi_pool_submit(&tests[i].task);
-    for (unsigned i = 0; i < count; i++)
+    for (unsigned i = 0; i < threads; i++)
       finish(&tests[i].task, 0);
-    least = fmin(least, (double)(secmpi_clock_ns() - start));
-  }
+    speed = fmax(speed, ((alone / (double)(secmpi_clock_ns() - start)) - 1) / (threads - 1));
+  } while (speed < convincing && secmpi_clock_ns() < deadline);
   free(tests);
-  double alone = count * SEALS_A_TASK * (profile->seal.fixed + (profile->seal.per_byte * LONG));
-  profile->worker_speed = fmin(1, fmax(0.1, ((alone / least) - 1) / secmpi_pool_workers()));
+  profile->worker_speed = fmin(1, speed);
 }
 
 static void measure_all(secmpi_profile *profile) {
