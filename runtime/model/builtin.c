@@ -29,7 +29,7 @@ const secmpi_profile *secmpi_profile_builtin(void) {
               .eager_limit = 65480,
               .handshake = 20000,
               .eager = {.send = {8500, MB_S(5500)}, .receive = {1500, MB_S(6500)}},
-              .rendezvous = {.send = {35000, MB_S(5000)}, .receive = {15000, MB_S(6500)}},
+              .rendezvous = {.send = {15000, MB_S(3600)}, .receive = {6000, MB_S(5500)}},
           },
   };
   return &profile;

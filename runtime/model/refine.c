@@ -13,9 +13,10 @@ enum { BYTES_MIN = 256 << 10, BISECTIONS = 16 };
 
 static const double tolerance = 1.1;
 static const double late_above = 1.5;
-static const double wire_bound_above = 1.4;
+static const double shared_part = 0.7;
+static const double wire_bound_above = 1.3;
 /* A program that is always late looks like a slow transport. It may not move the costs further. */
-static const double doublings_max = 1;
+static const double doublings_max = 2;
 
 /* A link's costs on trial against one observation. */
 typedef struct {
@@ -25,6 +26,10 @@ typedef struct {
   double per_byte;
   double doublings[2];
 } fitting;
+
+static bool agree(double a, double b) {
+  return a < b * tolerance && b < a * tolerance;
+}
 
 static double pace(const secmpi_observation *seen) {
   return seen->time / ((double)seen->transfer.bytes * seen->transfer.transfers);
@@ -59,9 +64,11 @@ static double paced_bytes(const fitting *fit) {
          secmpi_model_burst(fit->start, transfer.bytes);
 }
 
-/* The more of a message the burst covers, the stronger the evidence must be: its excess time would
- * be charged to the few other bytes. */
+/* A rate that explains the time stands. For a new one, the more of a message the burst covers, the
+ * stronger the evidence must be: its excess time would be charged to the few other bytes. */
 static bool is_wire_bound(fitting fit, bool rendezvous) {
+  if (agree(paced_bytes(&fit) * fit.per_byte, fit.seen->time))
+    return true;
   fit.per_byte = 0;
   fit.doublings[rendezvous] = 0;
   return fit.seen->transfer.link == SECMPI_LINK_REMOTE &&
@@ -82,9 +89,20 @@ static void explain(fitting *fit, bool rendezvous) {
       fit->per_byte = pace(fit->seen) / 2;
     bisect(fit, own, -doublings_max, doublings_max);
   }
-  /* Bad news stays with the protocol that was used, so that the other gets its turn. Good news is
-   * shared, so that neither stays shunned for a slow spell that has passed. */
-  *other = fmax(-doublings_max, *other + fmin(0, *own - before));
+  /* What slows one protocol mostly slows both. The rest of any bad news stays with the one that was
+   * used, so that the other gets its turn. */
+  double news = *own - before;
+  *other = fmin(doublings_max, fmax(-doublings_max, *other + fmin(news, news * shared_part)));
+}
+
+/* A protocol that was left in a slow spell would never be timed again. It gets another try after 8,
+ * 32, 128 and so on of the other's transfers, which costs ever less if it is really the slower. */
+static bool pardon(fitting *fit, bool rendezvous, uint64_t count) {
+  bool due = count >= 8 && !(count & (count - 1)) && __builtin_ctzll(count) % 2;
+  if (!due || fit->doublings[!rendezvous] <= fit->doublings[rendezvous])
+    return false;
+  fit->doublings[!rendezvous] = fit->doublings[rendezvous];
+  return true;
 }
 
 static int by_pace(const void *a, const void *b) {
@@ -115,7 +133,8 @@ bool secmpi_refine(secmpi_refiner *refiner, secmpi_profile *profile, secmpi_obse
   bool rendezvous = seen.plan.chunk + (double)SECMPI_CHUNK_OVERHEAD > refiner->start.eager_limit;
   unsigned size = (unsigned)(bytes >= 1 << 20) + (unsigned)(bytes >= 4 << 20);
   secmpi_observation typical;
-  if (!record(&refiner->series[rendezvous][size], seen, &typical))
+  secmpi_series *series = &refiner->series[rendezvous][size];
+  if (!record(series, seen, &typical))
     return false;
 
   fitting fit = {*profile,
@@ -124,11 +143,11 @@ bool secmpi_refine(secmpi_refiner *refiner, secmpi_profile *profile, secmpi_obse
                  profile->links[seen.transfer.link].per_byte,
                  {refiner->doublings[0], refiner->doublings[1]}};
   double before = predicted(&fit);
-  if (before < typical.time * tolerance && typical.time < before * tolerance)
-    return false;
-  explain(&fit, rendezvous);
+  if (!agree(before, typical.time))
+    explain(&fit, rendezvous);
+  bool pardoned = pardon(&fit, rendezvous, series->seen);
   /* A fit that is stuck at its bound must not empty the plan table again and again. */
-  if (fabs(predicted(&fit) - before) < before / 100)
+  if (fabs(predicted(&fit) - before) < before / 100 && !pardoned)
     return false;
   *profile = fit.profile;
   refiner->doublings[0] = fit.doublings[0];

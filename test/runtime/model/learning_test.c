@@ -50,16 +50,38 @@ UNIT_TEST(a_link_faster_than_believed_gets_more_threads) {
   assert_near(loss(&self, &world, remote(16 * M)), 1, 0.1);
 }
 
+static const secmpi_model_transfer local_message = {SECMPI_LINK_LOCAL, 256 * K, 1};
+
+/* Its best plan for that message stays within the eager limit, by a small margin. */
+static secmpi_profile close_race(double eager_receive) {
+  secmpi_profile profile = tcp_machine(10, 0);
+  profile.links[SECMPI_LINK_LOCAL].eager_limit = (8 * K) + SECMPI_RECORD_OVERHEAD;
+  profile.links[SECMPI_LINK_LOCAL].eager =
+      (secmpi_transport_costs){{100, 0.1}, {eager_receive, 0.1}};
+  profile.links[SECMPI_LINK_LOCAL].rendezvous.receive.fixed = 5000;
+  return profile;
+}
+
 UNIT_TEST(leaves_a_protocol_that_is_slower_than_believed) {
-  secmpi_model_transfer transfer = {SECMPI_LINK_LOCAL, 256 * K, 1};
-  secmpi_profile world = tcp_machine(10, 0);
-  world.links[SECMPI_LINK_LOCAL].eager_limit = (8 * K) + SECMPI_RECORD_OVERHEAD;
-  world.links[SECMPI_LINK_LOCAL].eager = (secmpi_transport_costs){{100, 0.1}, {100, 0.1}};
+  secmpi_profile world = close_race(3000);
+  job self = job_believing(close_race(300), SECMPI_LINK_LOCAL);
+  assert_true(loss(&self, &world, local_message) > 1.3);
+  double total = 0;
+  for (int i = 0; i < 1000; i++) {
+    run(&self, &world, local_message, 1, 0);
+    total += loss(&self, &world, local_message);
+  }
+  assert_near(total / 1000, 1, 0.03);
+}
+
+UNIT_TEST(returns_to_a_protocol_that_it_left_in_a_slow_spell) {
+  secmpi_profile world = close_race(300);
+  secmpi_profile spell = close_race(3000);
   job self = job_believing(world, SECMPI_LINK_LOCAL);
-  world.links[SECMPI_LINK_LOCAL].eager.receive.fixed = 3000;
-  assert_true(loss(&self, &world, transfer) > 1.3);
-  run(&self, &world, transfer, 8, 0);
-  assert_near(loss(&self, &world, transfer), 1, 0.01);
+  run(&self, &spell, local_message, 2, 0);
+  assert_true(loss(&self, &world, local_message) > 1.05);
+  run(&self, &world, local_message, 20, 0);
+  assert_near(loss(&self, &world, local_message), 1, 0.01);
 }
 
 UNIT_TEST(a_right_belief_is_left_alone) {
@@ -101,6 +123,18 @@ UNIT_TEST(a_message_that_is_half_burst_neither_sets_nor_unsets_the_rate) {
     assert_true(self.changes > 0);
     assert_near(8 / self.belief.links[SECMPI_LINK_REMOTE].per_byte, 15, 0);
   }
+}
+
+UNIT_TEST(a_rate_that_is_nearly_right_is_corrected_and_not_dropped) {
+  secmpi_profile world = bursting(15, 1);
+  job self = job_believing(bursting(14, 0.5), SECMPI_LINK_REMOTE);
+  /* As a slow spell leaves it. */
+  self.refiner = (secmpi_refiner){world.links[SECMPI_LINK_REMOTE], .doublings = {1, 1}};
+  secmpi_plan plan = best(&world, remote(4 * M));
+  secmpi_observation seen = {remote(4 * M), plan, time_of(&world, remote(4 * M), plan)};
+  assert_false(secmpi_refine(&self.refiner, &self.belief, seen));
+  assert_true(secmpi_refine(&self.refiner, &self.belief, seen));
+  assert_near(8 / self.belief.links[SECMPI_LINK_REMOTE].per_byte, 15, 0.01);
 }
 
 UNIT_TEST(a_burst_longer_than_the_message_does_not_hide_the_rate) {
@@ -164,9 +198,11 @@ int main(void) {
       cmocka_unit_test(finds_a_slow_link_among_late_transfers_and_follows_its_changes),
       cmocka_unit_test(a_link_faster_than_believed_gets_more_threads),
       cmocka_unit_test(leaves_a_protocol_that_is_slower_than_believed),
+      cmocka_unit_test(returns_to_a_protocol_that_it_left_in_a_slow_spell),
       cmocka_unit_test(a_right_belief_is_left_alone),
       cmocka_unit_test(a_rare_fast_transfer_is_not_taken_for_the_rule),
       cmocka_unit_test(a_message_that_is_half_burst_neither_sets_nor_unsets_the_rate),
+      cmocka_unit_test(a_rate_that_is_nearly_right_is_corrected_and_not_dropped),
       cmocka_unit_test(a_burst_longer_than_the_message_does_not_hide_the_rate),
       cmocka_unit_test(a_program_that_is_always_late_does_little_harm),
       cmocka_unit_test(calibration_finds_a_machine_despite_one_disturbed_time)};
