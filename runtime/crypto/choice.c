@@ -9,10 +9,9 @@
 enum { LONGEST_CHECK = 1000, LONGEST_TRIAL = 32 << 10, TRIAL_ROUNDS = 7 };
 
 static bool agree_at(const secmpi_aead *native, const secmpi_aead *openssl, const uint8_t *plain,
-                     size_t bytes) {
+                     size_t bytes, uint64_t position) {
   uint8_t expected[LONGEST_CHECK + SECMPI_TAG_BYTES];
   uint8_t got[sizeof expected];
-  uint64_t position = UINT64_C(0xf1e2d3c4b5a69788) + bytes;
   size_t sealed_bytes = bytes + SECMPI_TAG_BYTES;
   secmpi_aead_seal(openssl, position, plain, bytes, expected);
   secmpi_aead_seal(native, position, plain, bytes, got);
@@ -33,8 +32,10 @@ bool secmpi_choice_agree(const secmpi_aead *native, const secmpi_aead *openssl) 
   uint8_t plain[LONGEST_CHECK];
   for (size_t i = 0; i < sizeof plain; i++)
     plain[i] = (uint8_t)(i * 167 + i / 256);
+  /* A new key has the key stream of position 0 prepared. */
   for (size_t i = 0; i < SECMPI_COUNT_OF(lengths); i++)
-    if (!agree_at(native, openssl, plain, lengths[i]))
+    if (!agree_at(native, openssl, plain, lengths[i], 0) ||
+        !agree_at(native, openssl, plain, lengths[i], UINT64_C(0xf1e2d3c4b5a69788) + lengths[i]))
       return false;
   return true;
 }
@@ -44,7 +45,7 @@ static uint64_t time_seals(const secmpi_aead *aead, uint8_t *buffer, size_t byte
   size_t repeats = 1 + 4096 / (bytes + 256);
   uint64_t start = secmpi_clock_ns();
   for (size_t i = 0; i < repeats; i++)
-    secmpi_aead_seal(aead, i, buffer, bytes, buffer);
+    secmpi_aead_seal(aead, i + 1, buffer, bytes, buffer);
   return secmpi_clock_ns() - start;
 }
 

@@ -42,12 +42,17 @@ static void workload_free(workload *work) {
   bench_blocks_free(&work->blocks);
 }
 
-/* A block always holds the same bytes, so it may keep its position. */
+/* A block always holds the same bytes, so it may keep its position. That is never 0, whose key
+ * stream a new key has ready. */
+static uint64_t position_of(size_t index) {
+  return index + 1;
+}
+
 static void seal_block(workload *work, size_t index, bool ours) {
   bench_blocks *blocks = &work->blocks;
   if (ours)
-    secmpi_aead_seal(work->aead, index, bench_wire(blocks, index, BENCH_PLAIN), blocks->bytes,
-                     bench_wire(blocks, index, BENCH_NAIVE));
+    secmpi_aead_seal(work->aead, position_of(index), bench_wire(blocks, index, BENCH_PLAIN),
+                     blocks->bytes, bench_wire(blocks, index, BENCH_NAIVE));
   else
     bench_naive_seal(blocks, index);
 }
@@ -55,8 +60,9 @@ static void seal_block(workload *work, size_t index, bool ours) {
 static void open_block(workload *work, size_t index, bool ours) {
   bench_blocks *blocks = &work->blocks;
   if (ours)
-    work->genuine &= secmpi_aead_open(work->aead, index, bench_wire(blocks, index, BENCH_NAIVE),
-                                      blocks->bytes, bench_wire(blocks, index, BENCH_PLAIN));
+    work->genuine &=
+        secmpi_aead_open(work->aead, position_of(index), bench_wire(blocks, index, BENCH_NAIVE),
+                         blocks->bytes, bench_wire(blocks, index, BENCH_PLAIN));
   else
     bench_naive_open(blocks, index);
 }

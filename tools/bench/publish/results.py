@@ -1,4 +1,7 @@
-"""The JSON files that ./dev bench collects. Each is named LINK.ANYTHING.json."""
+"""The JSON files that ./dev bench collects. Each is named LINK.ANYTHING.json.
+
+The first run's are in the results folder, and each further run's in a folder run-N inside it.
+"""
 
 import json
 import statistics
@@ -125,3 +128,24 @@ def load(folder: Path) -> Results:
     if machine.exists():
         results.setting += f"; {machine.read_text().strip()}"
     return results
+
+
+def load_runs(folder: Path) -> list[Results]:
+    return [load(run) for run in (folder, *sorted(folder.glob("run-*")))]
+
+
+def standing(trial: Trial) -> float:
+    """secmpi's figure in a trial, as a ratio."""
+    if trial.case == "sweep":
+        return trial.ratio("auto", trial.best_fixed()).median
+    names = list(trial.variants)
+    return trial.ratio(names[-1], names[0]).median
+
+
+def middle(runs: list[Results]) -> Results:
+    """Takes each trial whole from the run in which it was the median, or the worse of two."""
+    merged = Results(setting=runs[0].setting)
+    for key in {key: None for run in runs for key in run.trials}:
+        trials = sorted((run.trials[key] for run in runs if key in run.trials), key=standing)
+        merged.trials[key] = trials[len(trials) // 2]
+    return merged

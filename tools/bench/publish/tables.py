@@ -76,11 +76,11 @@ def overlap(results: Results) -> str:
                   for link in LINKS for trial in results.select("overlap", link)])
 
 
-def markdown(results: Results) -> str:
+def markdown(results: Results, runs: list[Results]) -> str:
     parts = [
         f"{results.setting}.\nTimes are medians. A ratio is the median of the rounds' ratios, "
         "with their quartiles.\n",
-        table("Targets", ["Case", "Target", "Measured", "Met"], targets.rows(results)),
+        table("Targets", ["Case", "Target", "Measured", "Met"], targets.rows(runs)),
         *(pingpong(results, link) for link in LINKS),
         operations(results),
         sweeps(results, "uncalibrated"),

@@ -15,13 +15,27 @@ class Target:
     unit: str  # a format, such as "{:.2f}x plain"
     measured: float | None
 
-    def row(self) -> list[str]:
-        wanted = f"{self.bound} {self.unit.format(self.limit)}"
-        if self.measured is None:
-            return [self.what, wanted, "not measured", ""]
-        met = self.measured <= self.limit if self.bound == "at most" \
-            else self.measured >= self.limit
-        return [self.what, wanted, self.unit.format(self.measured), "yes" if met else "**no**"]
+    def is_met_by(self, figure: float) -> bool:
+        return figure <= self.limit if self.bound == "at most" else figure >= self.limit
+
+    def number(self, figure: float) -> str:
+        return self.unit.format(figure).split()[0].removesuffix("x")
+
+
+def row(runs: tuple[Target, ...]) -> list[str]:
+    """One target, as several runs measured it."""
+    target = runs[0]
+    wanted = f"{target.bound} {target.unit.format(target.limit)}"
+    figures = [run.measured for run in runs if run.measured is not None]
+    if not figures:
+        return [target.what, wanted, "not measured", ""]
+    median = statistics.median(figures)
+    measured = target.unit.format(median)
+    met = "yes" if target.is_met_by(median) else "**no**"
+    if len(figures) > 1:
+        measured += f" ({target.number(min(figures))} to {target.number(max(figures))})"
+        met += f", {sum(map(target.is_met_by, figures))} of {len(figures)}"
+    return [target.what, wanted, measured, met]
 
 
 def ratio(trial: Trial | None, over: str, under: str) -> float | None:
@@ -88,5 +102,5 @@ def model(results: Results) -> Iterator[Target]:
                          statistics.median(errors) if errors else None)
 
 
-def rows(results: Results) -> list[list[str]]:
-    return [target.row() for part in (transfers, one_host, model) for target in part(results)]
+def rows(runs: list[Results]) -> list[list[str]]:
+    return [row(same) for part in (transfers, one_host, model) for same in zip(*map(part, runs))]
