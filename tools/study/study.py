@@ -47,6 +47,13 @@ def saving(before: float, after: float) -> str:
     return f"{round(100 * (before - after) / before)}%"
 
 
+def paired_saving(before: Sequence[float], after: Sequence[float]) -> str:
+    """Compares within each round, so that a drift in the machine's speed cancels."""
+    low, middle, high = (round(100 * share) for share in statistics.quantiles(
+        (1 - new / old for old, new in zip(before, after)), n=4))
+    return f"{middle}% ({low} to {high})"
+
+
 def examples() -> Code:
     sources = sorted((HERE.parent.parent / "examples").glob("*.c*"))
     return Code("examples", [path for path in sources if path.suffix in (".c", ".cpp")], [])
@@ -151,14 +158,11 @@ def study_time(work: Path, runs: int) -> None:
                          "2", programs[mode], "time")
             for name, size, time in re.findall(r"^(\w+) (\d+) ([\d.]+)$", output, re.MULTILINE):
                 times[name, int(size)][mode].append(float(time))
-        rows = []
-        for case, by_mode in times.items():
-            off, auto, static = (statistics.median(by_mode[mode]) for mode in MODES)
-            spread = f"{round(100 * (max(by_mode['off']) - min(by_mode['off'])) / off)}%"
-            rows.append([*case, round(off), spread, saving(off, auto), saving(off, static)])
-        table(f"Time over {link}, median of {runs} runs",
-              ["Calls", "Bytes", "Generic, ns", "Its range", "Saved by auto", "Saved by static"],
-              rows)
+        table(f"Time over {link}, median and quartiles of {runs} rounds",
+              ["Calls", "Bytes", "Generic, ns", "Saved by auto", "Saved by static"],
+              ([*case, round(statistics.median(by_mode["off"])),
+                *(paired_saving(by_mode["off"], by_mode[mode]) for mode in MODES[1:])]
+               for case, by_mode in times.items()))
 
 
 def study_compile(work: Path, source: Path) -> None:
@@ -196,7 +200,7 @@ def main() -> None:
             elif part == "compile":
                 study_compile(work, options.hpcc)
             else:
-                study_time(work, runs=5)
+                study_time(work, runs=21)
 
 
 if __name__ == "__main__":
