@@ -1,4 +1,4 @@
-secmpi_mpi_program(coll_differential differential.c trial_call.c trial_draw.c)
+secmpi_mpi_program(coll_differential differential.c trial_call.c trial_define.c trial_draw.c)
 secmpi_mpi_program(coll_behaviour behaviour.c trial_call.c trial_draw.c)
 
 # The reference is Open MPI's basic component: the tuned one fails where the ranks' types differ.

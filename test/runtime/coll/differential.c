@@ -22,7 +22,7 @@ static char *copy_of(const struct side *side) {
 
 // Steps round two faults of Open MPI 4.1. Between groups, its blocking Gatherv and Scatterv need
 // one type on all ranks. On one rank, its Alltoallw takes the offsets for elements.
-// MPICH 5.0 has one too: between groups, its Ibcast can differ from its Bcast.
+// Between groups, MPICH 5.0 is no reference at all: its calls hang, or disagree with each other.
 static int call_native(const struct trial *trial) {
   const struct side *out = &trial->out;
   const struct side *in = &trial->in;
@@ -30,10 +30,15 @@ static int call_native(const struct trial *trial) {
   int inter = 0;
   CHECK_MPI(MPI_Comm_size(trial->comm, &size));
   CHECK_MPI(MPI_Comm_test_inter(trial->comm, &inter));
-  if (inter && trial->kind != BCAST) {
+  if (inter) {
+#ifdef OPEN_MPI
     MPI_Request request = MPI_REQUEST_NULL;
     CHECK_MPI(trial_call(trial, NATIVE_NON_BLOCKING, &request));
     return PMPI_Wait(&request, MPI_STATUS_IGNORE);
+#else
+    trial_define(trial);
+    return MPI_SUCCESS;
+#endif
   }
   if (trial->kind != ALLTOALLW || trial->in_place || size > 1)
     return trial_call(trial, NATIVE, NULL);

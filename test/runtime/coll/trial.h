@@ -48,6 +48,9 @@ int trial_call(const struct trial *trial, enum form form, MPI_Request *request);
 // Makes it in that form, and sees it finished.
 void trial_complete(const struct trial *trial, enum form form);
 
+// Gives the result of a call on an intercommunicator without any collective.
+void trial_define(const struct trial *trial);
+
 void trial_types_start(void);
 void trial_types_stop(void);
 
