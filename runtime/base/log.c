@@ -3,10 +3,25 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void (*abort_hook)(void);
 static void (*witness)(const char *cause);
+
+/* Hydra, told to abort, drops what it has not yet read of a rank's output. */
+static void wait_for_the_reader(void) {
+  enum { MOST_MILLISECONDS = 1000 };
+  struct stat status;
+  if (fstat(STDERR_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode))
+    return;
+  int unread;
+  for (int waited = 0;
+       waited < MOST_MILLISECONDS && ioctl(STDERR_FILENO, FIONREAD, &unread) == 0 && unread;
+       waited++)
+    usleep(1000);
+}
 
 static void print_line(bool is_last, const char *format, va_list arguments) {
   /* fprintf would put a buffer of 8 KiB on the stack, and a thread may have little more. */
@@ -20,6 +35,8 @@ static void print_line(bool is_last, const char *format, va_list arguments) {
   line[end] = '\0';
   if (is_last && witness)
     witness(line + start);
+  if (is_last && abort_hook)
+    wait_for_the_reader();
 }
 
 void secmpi_log(const char *format, ...) {
