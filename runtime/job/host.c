@@ -6,8 +6,11 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <netinet/in.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -44,19 +47,42 @@ void secmpi_host_identify(secmpi_host *self) {
   memcpy(self->host, hash, sizeof self->host);
 }
 
-/* InfiniBand, RoCE and EFA share the first name. Omni-Path, Slingshot and Aries follow. */
-bool secmpi_host_uses_rdma(void) {
-  static const char devices[] = "/dev/@(infiniband/uverbs|hfi1|cxi|kgni)*";
+static bool has_open(bool (*fits)(int folder, const char *descriptor)) {
   DIR *files = opendir("/proc/self/fd");
   bool found = false;
   if (!files)
     return false;
   int folder = dirfd(files);
-  for (const struct dirent *file; folder >= 0 && !found && (file = readdir(files));) {
-    char path[64] = "";
-    found = readlinkat(folder, file->d_name, path, sizeof path - 1) > 0 &&
-            fnmatch(devices, path, FNM_EXTMATCH) == 0;
-  }
+  for (const struct dirent *file; folder >= 0 && !found && (file = readdir(files));)
+    found = fits(folder, file->d_name);
   closedir(files);
   return found;
+}
+
+/* InfiniBand, RoCE and EFA share the first name. Omni-Path, Slingshot and Aries follow. */
+static bool is_rdma_device(int folder, const char *descriptor) {
+  static const char devices[] = "/dev/@(infiniband/uverbs|hfi1|cxi|kgni)*";
+  char path[64] = "";
+  return readlinkat(folder, descriptor, path, sizeof path - 1) > 0 &&
+         fnmatch(devices, path, FNM_EXTMATCH) == 0;
+}
+
+/* One without a port has sent nothing: libraries open those to ask about interfaces. */
+static bool is_udp_port(int folder, const char *descriptor) {
+  (void)folder;
+  int file = (int)strtol(descriptor, NULL, 10);
+  int protocol;
+  struct sockaddr_in6 address = {0}; /* IPv4's has its port in the same place */
+  return getsockopt(file, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){sizeof protocol}) == 0 &&
+         protocol == IPPROTO_UDP &&
+         getsockname(file, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0 &&
+         address.sin6_port;
+}
+
+bool secmpi_host_uses_rdma(void) {
+  return has_open(is_rdma_device);
+}
+
+bool secmpi_host_uses_udp(void) {
+  return has_open(is_udp_port);
 }

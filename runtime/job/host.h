@@ -19,4 +19,7 @@ void secmpi_host_identify(secmpi_host *self);
  * its MPI_Init. */
 bool secmpi_host_uses_rdma(void);
 
+/* The same for a UDP port, as libfabric's udp provider has. It may also be the program's own. */
+bool secmpi_host_uses_udp(void);
+
 #endif

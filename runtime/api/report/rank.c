@@ -26,7 +26,7 @@ typedef struct {
 
 static destination *destinations; /* by rank */
 static secmpi_statistics at_stop;
-static bool has_used_rdma;
+static bool has_used_rdma, started_on_udp;
 
 static uint64_t records_sent_to(int rank) {
   const secmpi_peer *peer = secmpi_engine.peers[rank];
@@ -52,6 +52,8 @@ void secmpi_report_rank_free(void) {
 
 secmpi_report_totals secmpi_report_rank_totals(void) {
   has_used_rdma = has_used_rdma || secmpi_host_uses_rdma();
+  if (!destinations) /* later ports are the program's own */
+    started_on_udp = secmpi_host_uses_udp();
   return (secmpi_report_totals){.sealed = at_stop.sealed,
                                 .unsealed = at_stop.unsealed,
                                 .ranks = 1,
@@ -60,6 +62,7 @@ secmpi_report_totals secmpi_report_rank_totals(void) {
                                 .in_slurm = secmpi_slurm_job() != NULL,
                                 .by_munge = secmpi_credential()->origin == SECMPI_KEY_FROM_MUNGE,
                                 .on_rdma = has_used_rdma,
+                                .on_udp = started_on_udp,
                                 .internode = secmpi_settings.scope == SECMPI_SCOPE_INTERNODE,
                                 .bypassing = secmpi_bypass_found()};
 }

@@ -13,6 +13,7 @@ typedef struct {
   uint64_t in_slurm;  /* belong to a Slurm job */
   uint64_t by_munge;  /* got their key through MUNGE */
   uint64_t on_rdma;   /* have opened an RDMA device */
+  uint64_t on_udp;    /* had a UDP port as MPI started, which no TLS covers */
   uint64_t internode; /* may skip the cipher inside their host */
   uint64_t bypassing; /* hold code that can move data through PMPI_* */
 } secmpi_report_totals;

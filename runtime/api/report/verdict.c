@@ -14,7 +14,7 @@ static bool all_launched(const secmpi_report_totals *totals) {
 
 /* Whether all that the MPI library itself sent between hosts was inside TLS. */
 static bool all_tunnelled(const secmpi_report_totals *totals) {
-  return all_launched(totals) && !totals->on_rdma;
+  return all_launched(totals) && !totals->on_rdma && !totals->on_udp;
 }
 
 static void judge_payload(secmpi_verdict *verdict, const secmpi_report_totals *totals) {
@@ -89,6 +89,10 @@ static const char *summarise(const secmpi_report_totals *totals, bool finished) 
                  "daemons, were not."
                : "All MPI messages were sealed, and the launcher's and MPI's TCP between hosts was "
                  "encrypted. The commands that started the daemons were not.";
+  if (totals->on_udp && !totals->on_rdma)
+    return "All MPI messages were sealed, and the launcher's traffic was encrypted. A rank had a "
+           "UDP "
+           "port, and any headers that MPI sent through it were not.";
   if (totals->on_rdma)
     return "All MPI messages were sealed, and the launcher's traffic was encrypted. RDMA headers "
            "were not.";

@@ -31,6 +31,10 @@ class Capture(Case):
     def check(self, *options: str) -> None:
         self.assertEqual(self.readable(*options), SECRETS)
         self.assertEqual(self.readable(*options, *LAUNCHED), set())
+        self.assertIn("mpi_headers", self.verdict()["protected"])
+
+    def verdict(self) -> dict[str, list[str]]:
+        return json.loads((self.folder / "report").read_text())["verdict"]
 
     def test_on_the_default_net(self) -> None:
         self.check(*(["--net", "ofi"] if IS_MPICH else []))
@@ -42,6 +46,15 @@ class Capture(Case):
 
     def test_on_libfabric(self) -> None:
         self.check("--net", "ofi")
+
+    def test_the_report_admits_that_udp_is_in_clear(self) -> None:
+        provider = "udp;ofi_rxd"
+        choice = passing("FI_PROVIDER", provider) if IS_MPICH else [
+            "--mca", "mtl_ofi_provider_include", provider, "--mca", "btl", "self"]
+        self.succeed([*LAUNCHED, "--net", "ofi", "--pcap", "wire.pcap"], [*choice, PROGRAM],
+                     SECMPI_REPORT="report")
+        self.assertIn("mpi_headers", self.verdict()["not_protected"])
+        self.assertNotIn(b"secret of rank", (self.folder / "wire.pcap").read_bytes())
 
     def test_on_ipv6(self) -> None:
         if IS_MPICH or self.job(["--exec"], ["sh", "-c", "ompi_info | grep 'IPv6.*yes'"])[0]:

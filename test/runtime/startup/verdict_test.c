@@ -19,7 +19,7 @@ static enum standing standing(const secmpi_verdict *verdict, const char *subject
 
 static void check(const secmpi_report_totals *job, bool finished) {
   secmpi_verdict verdict = secmpi_verdict_of(job, finished);
-  bool launched = job->launched == 2, tunnelled = launched && !job->on_rdma;
+  bool launched = job->launched == 2, tunnelled = launched && !job->on_rdma && !job->on_udp;
   enum standing between = tunnelled ? PROTECTED : EXPOSED;
 #define EXPECT(subject, expected) assert_int_equal(standing(&verdict, subject), expected)
   EXPECT("payload_between_hosts", PROTECTED);
@@ -43,12 +43,13 @@ static void check(const secmpi_report_totals *job, bool finished) {
 
 UNIT_TEST(every_mix_of_two_ranks) {
   for (unsigned launched = 0; launched <= 2; launched++) {
-    for (unsigned bits = 0; bits < 64; bits++) {
+    for (unsigned bits = 0; bits < 128; bits++) {
       secmpi_report_totals job = {.ranks = 2,
                                   .launched = launched,
                                   .by_rsh = bits >> 4 & 1,
                                   .in_slurm = bits & 1,
                                   .on_rdma = bits >> 1 & 1,
+                                  .on_udp = bits >> 6 & 1,
                                   .internode = bits & 4 ? 2 : 0,
                                   .unsealed.messages = bits & 4,
                                   .bypassing = bits >> 3 & 1};
