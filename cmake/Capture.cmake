@@ -11,6 +11,19 @@ function(secmpi_plain_program name)
   target_link_libraries(${name} PRIVATE secmpi_marker MPI::MPI_C Threads::Threads m)
 endfunction()
 
+# secmpi_large_program(NAME file...): the same, calling MPI_Send_c in place of MPI_Send, and so on.
+# Only a library of MPI 4 has those.
+function(secmpi_large_program name)
+  set(header "${CMAKE_CURRENT_BINARY_DIR}/${name}.h")
+  file(GLOB table "${PROJECT_SOURCE_DIR}/tools/calls/table/*.calls")
+  add_custom_command(OUTPUT "${header}"
+    COMMAND "${CMAKE_COMMAND}" -E env "PYTHONPATH=${PROJECT_SOURCE_DIR}/tools/calls"
+      "${Python3_EXECUTABLE}" -B "${SECMPI_WIRE_DIR}/large_forms.py" "${header}"
+    DEPENDS "${SECMPI_WIRE_DIR}/large_forms.py" ${table} VERBATIM)
+  secmpi_plain_program(${name} "${header}" ${ARGN})
+  target_compile_options(${name} PRIVATE -include "${header}")
+endfunction()
+
 # secmpi_wire_test(NAME script args... [ENV name=value...]): a script built on tools/testbed/testbed.py,
 # skipped where the testbed cannot be made.
 function(secmpi_wire_test name script)
@@ -25,11 +38,12 @@ endfunction()
 # secmpi_capture_test(NAME COMMAND program args...
 #                     [SEALED_COMMAND program args...]  instead of `secmpi run COMMAND`
 #                     [SLOTS ranks-per-host] [MPIRUN_ARGS word...] [ENV name=value...]
+#                     [LARGE_FORMS]                     COMMAND is a secmpi_large_program
 #                     [EXPECT_LEAK])                    the markers must show under secmpi too
 # Passes when both jobs succeed, the capture of COMMAND holds every marker that the program placed,
 # and the capture of the sealed job holds no piece of any.
 function(secmpi_capture_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "EXPECT_LEAK" "SLOTS"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EXPECT_LEAK;LARGE_FORMS" "SLOTS"
     "COMMAND;SEALED_COMMAND;MPIRUN_ARGS;ENV")
   set(options "--record=${SECMPI_CAPTURED_DIR}/${name}")
   foreach(part COMMAND SEALED_COMMAND MPIRUN_ARGS SLOTS)
@@ -43,9 +57,12 @@ function(secmpi_capture_test name)
       list(APPEND options "--${option}=${word}")
     endforeach()
   endforeach()
-  if(arg_EXPECT_LEAK)
-    list(APPEND options --expect_leak)
-  endif()
+  foreach(flag EXPECT_LEAK LARGE_FORMS)
+    if(arg_${flag})
+      string(TOLOWER --${flag} option)
+      list(APPEND options ${option})
+    endif()
+  endforeach()
   secmpi_wire_test(${name} "${SECMPI_WIRE_DIR}/capture.py" ${options} ENV ${arg_ENV})
   set_tests_properties(${name} PROPERTIES FIXTURES_SETUP captures)
   set_property(GLOBAL APPEND PROPERTY SECMPI_CAPTURE_RECORDS "${SECMPI_CAPTURED_DIR}/${name}")

@@ -28,3 +28,9 @@ secmpi_mpi_test(io_aggregation_romio RANKS 4 COMMAND io_aggregation
 secmpi_capture_test(wire_io_ompio SLOTS 2 COMMAND io_traffic ompio
   ENV OMPI_MCA_io=ompio OMPI_MCA_fcoll=vulcan OMPI_MCA_io_ompio_num_aggregators=1)
 secmpi_capture_test(wire_io_romio SLOTS 2 COMMAND io_traffic romio ENV OMPI_MCA_io=^ompio)
+if(MPI_C_VERSION VERSION_GREATER_EQUAL 4)
+  secmpi_large_program(io_traffic_large traffic.c forms.c watch.c)
+  set_target_properties(io_traffic_large PROPERTIES ENABLE_EXPORTS ON)
+  secmpi_capture_test(wire_io_large SLOTS 2 LARGE_FORMS COMMAND io_traffic_large romio
+    ENV OMPI_MCA_io=^ompio)
+endif()

@@ -22,5 +22,9 @@ set_tests_properties(rma_fatal PROPERTIES
 secmpi_plain_program(wire_one_sided traffic.c)
 secmpi_capture_test(wire_rma COMMAND wire_one_sided)
 secmpi_capture_test(wire_rma_internode COMMAND wire_one_sided ENV SECMPI_SCOPE=internode)
+if(MPI_C_VERSION VERSION_GREATER_EQUAL 4)
+  secmpi_large_program(wire_one_sided_large traffic.c)
+  secmpi_capture_test(wire_rma_large LARGE_FORMS COMMAND wire_one_sided_large)
+endif()
 secmpi_wire_test(wire_rma_objects "${SECMPI_TESTBED_DIR}/testbed.py" --slots 2 --
   $<TARGET_FILE:rma_objects> shared_memory_needs_one_host bounds)

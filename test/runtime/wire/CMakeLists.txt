@@ -7,6 +7,10 @@ secmpi_capture_test(wire_p2p SLOTS 2 COMMAND wire_traffic p2p world)
 secmpi_capture_test(wire_coll SLOTS 2 COMMAND wire_traffic coll world)
 secmpi_capture_test(wire_internode SLOTS 2 ENV SECMPI_SCOPE=internode
   COMMAND wire_traffic p2p world p2p reordered p2p split coll reordered coll split)
+if(MPI_C_VERSION VERSION_GREATER_EQUAL 4)
+  secmpi_large_program(wire_traffic_large traffic.c traffic_p2p.c traffic_coll.c)
+  secmpi_capture_test(wire_large SLOTS 2 LARGE_FORMS COMMAND wire_traffic_large p2p world coll world)
+endif()
 
 secmpi_plain_program(wire_bypass bypass.c)
 secmpi_capture_test(wire_sees_a_leak COMMAND wire_bypass EXPECT_LEAK)

@@ -68,6 +68,17 @@ def capture(options: argparse.Namespace, sealed: bool) -> tuple[set[str], set[st
     return set(markers.values()), visible(markers, streams), sum(map(len, streams))
 
 
+def in_large_forms(labels: set[str], program: str) -> set[str]:
+    """The labels, naming MPI_Send_c and its kin where that is what the program imports."""
+    imports = subprocess.check_output(["nm", "-D", "-u", "-j", program], text=True).split()
+
+    def called(name: str) -> str:
+        return name if f"MPI_{name}" in imports or f"MPI_{name}_c" not in imports else f"{name}_c"
+
+    return {" ".join([",".join(map(called, names.split(","))), *words])
+            for names, *words in map(str.split, labels)}
+
+
 def require_none(problem: str, labels: set[str]) -> None:
     if labels:
         sys.exit("\n  ".join([f"FAILED: {problem}:", *sorted(labels)]))
@@ -79,6 +90,7 @@ def main() -> None:
         parser.add_argument(f"--{name}", action="append", default=[], metavar="WORD")
     parser.add_argument("--slots", default="1")
     parser.add_argument("--expect_leak", action="store_true")
+    parser.add_argument("--large_forms", action="store_true")
     parser.add_argument("--record", type=Path, required=True, help="receives the labels proven")
     options = parser.parse_args()
     options.record.unlink(missing_ok=True)
@@ -97,7 +109,10 @@ def main() -> None:
     print(f"plain: all {len(expected)} markers in {plain_bytes} bytes; "
           f"secmpi: {len(shown)} in {sealed_bytes} bytes")
     options.record.parent.mkdir(parents=True, exist_ok=True)
-    options.record.write_text("".join(f"{label}\n" for label in sorted(placed - shown)))
+    proven = placed - shown
+    if options.large_forms:
+        proven = in_large_forms(proven, options.command[0])
+    options.record.write_text("".join(f"{label}\n" for label in sorted(proven)))
 
 
 if __name__ == "__main__":

@@ -31,6 +31,8 @@ def relay(wrap: bool, command: list[str], least: int, back: int,
         ["--relay", str(RELAY)], testbed.sealed(command) if wrap else command, Path.cwd(),
         {"TEST_FLIP": f"{PORT} {PORT + PORTS} {least} {back}",
          "OMPI_MCA_btl_tcp_port_min_v4": str(PORT), "OMPI_MCA_btl_tcp_port_range_v4": str(PORTS),
+         "UCX_TCP_PORT_RANGE": f"{PORT}-{PORT + PORTS}", "FI_TCP_PORT_LOW_RANGE": str(PORT),
+         "FI_TCP_PORT_HIGH_RANGE": str(PORT + PORTS),
          "OMPI_MCA_odls_base_sigkill_timeout": "0", **settings})
 
 

@@ -5,6 +5,14 @@
 #include <mpi.h>
 #include <stddef.h>
 
+#ifdef TEST_LARGE_FORMS
+typedef MPI_Count traffic_count;
+typedef MPI_Aint traffic_offset;
+#else
+typedef int traffic_count;
+typedef int traffic_offset;
+#endif
+
 // One case: a communicator that spans both hosts, and the bytes in one message or block.
 struct traffic {
   MPI_Comm comm;

@@ -14,7 +14,8 @@ struct round {
   const struct traffic *traffic;
   enum form form;
   char *out, *in;
-  int counts[MOST_RANKS], offsets[MOST_RANKS];
+  traffic_count counts[MOST_RANKS];
+  traffic_offset offsets[MOST_RANKS];
   MPI_Aint wide_offsets[MOST_RANKS];
   MPI_Datatype types[MOST_RANKS];
   MPI_Request request;
@@ -55,7 +56,9 @@ static void finish(struct round *round, int blocks) {
 static void move(struct round *round) {
   MPI_Comm comm = round->traffic->comm;
   MPI_Datatype byte = MPI_BYTE, *types = round->types;
-  int n = round->traffic->bytes, *counts = round->counts, *at = round->offsets;
+  int n = round->traffic->bytes;
+  traffic_count *counts = round->counts;
+  traffic_offset *at = round->offsets;
   int all = round->traffic->size, root = round->traffic->rank == ROOT;
   char *out = round->out, *in = round->in;
   RUN(!root, Bcast, Ibcast, root ? out : in, n, byte, ROOT, comm);
@@ -86,7 +89,9 @@ static void reduce(struct round *round) {
 static void neighbours(struct round *round, MPI_Comm ring) {
   MPI_Datatype byte = MPI_BYTE, *types = round->types;
   MPI_Aint *wide = round->wide_offsets;
-  int n = round->traffic->bytes, *counts = round->counts, *at = round->offsets;
+  int n = round->traffic->bytes;
+  traffic_count *counts = round->counts;
+  traffic_offset *at = round->offsets;
   char *out = round->out, *in = round->in;
   RUN(2, Neighbor_allgather, Ineighbor_allgather, out, n, byte, in, n, byte, ring);
   RUN(2, Neighbor_allgatherv, Ineighbor_allgatherv, out, n, byte, in, counts, at, byte, ring);

@@ -4,8 +4,9 @@
 
 enum { TAG = 5, READY_TAG = 6 };
 
-typedef int blocking_send(const void *, int, MPI_Datatype, int, int, MPI_Comm);
-typedef int request_send(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
+typedef int blocking_send(const void *, traffic_count, MPI_Datatype, int, int, MPI_Comm);
+typedef int request_send(const void *, traffic_count, MPI_Datatype, int, int, MPI_Comm,
+                         MPI_Request *);
 
 // Every rank sends to the next one in a ring.
 struct ring {
