@@ -159,8 +159,8 @@ class Recipes(Cluster):
 
 
 class Enforcement(Cluster):
-    site = recipe("administration.md", "TaskProlog")
-    AUDIT = recipe("administration.md", "jq ")
+    site = recipe("deployment.md", "TaskProlog")
+    AUDIT = recipe("deployment.md", "jq ")
 
     def test_a_job_that_never_mentions_secmpi(self) -> None:
         for script in (f"marked {SRUN}", batch(f"#!/bin/sh\n{SRUN} ./prebuilt"),

@@ -69,7 +69,8 @@ static void replace(int tcp, int flags, const secmpi_end *end, int local) {
 }
 
 /* A local socket cannot show that it is still connecting. The peer's kernel answers whatever the
- * peer is doing, so waiting here cannot deadlock. */
+ * peer is doing, so waiting here cannot deadlock. An address that drops packets does hold up the
+ * caller until TCP gives up. */
 static bool finish_connecting(int tcp) {
   int error = 0;
   socklen_t bytes = sizeof error;
