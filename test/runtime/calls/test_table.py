@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import unittest
 from contextlib import redirect_stderr
+from fnmatch import fnmatchcase
 from io import StringIO
 from pathlib import Path
 
@@ -51,6 +52,27 @@ class Table(unittest.TestCase):
     def test_the_coverage_page_is_current(self) -> None:
         page = (TOOLS.parent.parent / "docs/coverage.md").read_text(encoding="utf-8")
         self.assertTrue(page == "\n".join(coverage_page.page(ROWS)) + "\n", "run ./dev coverage")
+
+    def test_the_coverage_page_tells_the_class_of_every_function(self) -> None:
+        page = (TOOLS.parent.parent / "docs/coverage.md").read_text(encoding="utf-8")
+        served, refused = page.split("## Sealed and tracked")[1].split("## Refused")
+        cells = [("refused", names) for names in re.findall(r"^\| `(.*?)`", refused, re.M)]
+        for line in re.findall(r"^\|.*`.*", served, re.M):
+            cells += zip(("sealed", "tracked"), line.replace("`", "").split("|")[2:])
+        listed = {name: word for word, names in cells for name in names.split()}
+        for row in ROWS:
+            basic = re.sub("(_init)?(_c)?$", "", row.name)
+            forms = (row.name.removesuffix("_c"), basic, re.sub("^I", "", basic).capitalize())
+            told = {word for name, word in listed.items() for form in forms
+                    if fnmatchcase(form, name)}
+            self.assertEqual(told or {"plain"}, {row.word}, row.name)
+
+    def test_the_coverage_page_hides_no_exception_and_lacks_no_reason(self) -> None:
+        for row, message in ((table.Row("Win_teleport", "plain", ""), "Win_teleport"),
+                             (table.Row("Iwait", "refused", "Sessions"), "Iwait"),
+                             (table.Row("Teleport", "refused", "Travel"), "no reason.*Travel")):
+            with self.assertRaisesRegex(table.TableError, message):
+                list(coverage_page.page([*ROWS, row]))
 
     def test_mistakes_are_named_with_their_place(self) -> None:
         mistakes = {
