@@ -41,10 +41,12 @@ class Help(Case):
         self.assertEqual(self.complete("check", "--format", "s"), ["sarif"])
 
     def test_every_rule_is_documented(self) -> None:
-        rules = [line.split()[0]
+        rules = [line.split()[:2]
                  for line in self.call(SECMPI, "check", "--list-rules").stdout.splitlines()]
-        page = (SOURCE / "docs/rules.md").read_text()
-        self.assertCountEqual(re.findall(r"^### (\S+)$", page, re.M), rules)
+        section = (SOURCE / "docs/checker.md").read_text().split("\n## Rules\n")[1]
+        tables = section.split("\n## ")[0].split("These are notes")
+        self.assertCountEqual([[name, level] for level, text in zip(("error", "note"), tables)
+                               for name in re.findall(r"^\| `(\S+)` \|", text, re.M)], rules)
 
 
 class Keygen(Case):

@@ -1,6 +1,8 @@
 /* Open MPI's mpicxx.h makes every C++ program define the methods of namespace MPI, and so import
  * about 150 functions that it may never call. This tells those from the program's own calls, by
- * where the references to each import lie. */
+ * where the references to each import lie. A refused call made through the bindings is thus found
+ * only in the source. So is a direct one, if the code is not x86-64's or the methods' symbols were
+ * hidden and stripped. */
 #ifndef SECMPI_CHECK_BINDINGS_H
 #define SECMPI_CHECK_BINDINGS_H
 
