@@ -62,7 +62,8 @@ static const secmpi_function *looked_up(const secmpi_object *object, const char 
 }
 
 /* Nothing hears of a look-up of a Fortran name, and a tool that imports the C names may still look
- * those up, so as not to need MPI's Fortran library. */
+ * those up, so as not to need MPI's Fortran library. A tool that spells such a name in another way,
+ * or in a second library, is missed, and those calls go out in clear. */
 static bool may_look_up_direct_names(const secmpi_object *object, bool lacks_imports) {
   return secmpi_object_has_text(object, "pmpi_") || secmpi_object_has_text(object, "p%s") ||
          (lacks_imports &&

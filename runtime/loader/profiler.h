@@ -1,5 +1,6 @@
 /* A profiler defines MPI functions, and passes each call on to its PMPI_ name or to the next MPI_
- * one. The runtime goes beneath it: the profiler sees the program's calls, and they are sealed. */
+ * one. The runtime goes beneath it: the profiler sees the program's calls, and they are sealed.
+ * A Fortran program's calls reach only its Fortran procedures, never its C functions. */
 #ifndef SECMPI_LOADER_PROFILER_H
 #define SECMPI_LOADER_PROFILER_H
 
