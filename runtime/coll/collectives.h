@@ -2,7 +2,16 @@
  * have been checked, and those that a rank's role makes meaningless are not read.
  *
  * Data is in place where `mine` is the rank's own block of `all`, or `in` is `out`. A reduction's
- * type and operator are the schedule's. */
+ * type and operator are the schedule's.
+ *
+ * Long data streams in segments, so temporaries do not grow with it, except for:
+ *   ring reductions, Alltoall in place      one or two blocks
+ *   Reduce_scatter on several hosts         two or three blocks for each share that a rank carries
+ *   short Allgather                         the result
+ *   short Alltoall on several hosts         all blocks of a host, at its leader
+ *   non-commutative Reduce_scatter          the vector, as also for Exscan in place
+ *   an intercommunicator                    the group's data at its leader; for Allgatherv, at all
+ *   a user's operator on a type with gaps   a few segments with their gaps, or one element */
 #ifndef SECMPI_COLL_COLLECTIVES_H
 #define SECMPI_COLL_COLLECTIVES_H
 

@@ -1,4 +1,6 @@
-/* Turns a native datatype into a description, by the arguments that it was made with. */
+/* Turns a native datatype into a description, by the arguments that it was made with. Packing then
+ * needs no MPI call, so a worker can pack the chunk that it seals. Yaksa is not in Debian 12, Open
+ * MPI's engine is internal to it, and neither clears the registers after copying plaintext. */
 #ifndef SECMPI_DATATYPE_DECODE_H
 #define SECMPI_DATATYPE_DECODE_H
 

@@ -1,4 +1,5 @@
 /* Collective reads and writes: aggregated over sealed messages, or else made of independent ones.
+ * The library's collective transfers are never called: they would ship data between ranks in clear.
  * Call without the engine lock. Errors are native ones, already raised on the file's handler. */
 #ifndef SECMPI_IO_TRANSFER_H
 #define SECMPI_IO_TRANSFER_H

@@ -1,5 +1,8 @@
 """The Fortran entries: each translates its arguments and calls the C entry.
 
+An MPI library's own Fortran bindings may call PMPI_ functions directly, as Open MPI's do, so the
+runtime must define these procedures itself.
+
 One function serves mpif.h, `use mpi` and `use mpi_f08`, since a handle or a status of mpi_f08 has
 the layout of the older integers and an absent `ierror` arrives as a null pointer.
 """

@@ -1,6 +1,6 @@
 /* The algorithms. Each adds its steps to a schedule, works in the local group or the
  * view unless it says otherwise, and has waited for all its transfers when it ends, so they
- * compose.
+ * compose. Each must work even if no send completes before its receive is posted.
  *
  * Data is in place where `mine` is the rank's own block of `all`, or `in` is `out`. */
 #ifndef SECMPI_COLL_ALGORITHMS_ALGORITHMS_H
