@@ -1,4 +1,7 @@
-"""Recomputes vectors.txt from docs/wire-format.md, sharing no code with the runtime."""
+"""Recomputes vectors.txt from docs/wire-format.md, sharing no code with the runtime.
+
+That page leaves out pins, which never leave a host. Their vectors follow runtime/wire/.
+"""
 
 import difflib
 import hashlib
