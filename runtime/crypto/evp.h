@@ -1,5 +1,6 @@
 /* The OpenSSL back end. A key is only its bytes: each thread expands the keys that it used last
- * into contexts of its own. */
+ * into contexts of its own, since threads cannot share one. Those lie on OpenSSL's heap, so a core
+ * dump or a forked child holds the keys in use. */
 #ifndef SECMPI_CRYPTO_EVP_H
 #define SECMPI_CRYPTO_EVP_H
 

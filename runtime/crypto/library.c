@@ -13,7 +13,8 @@ secmpi_library_functions secmpi_openssl;
 
 /* The path comes before the loader's search, which may lead to a copy that came with the program
  * and knows nothing of the system's configuration. The later choices seal just as well, but share
- * the library with the program. */
+ * the library with the program. A configured provider that links libcrypto itself, as `legacy`
+ * does, brings the system's library into the process either way. */
 static void *load(void) {
   void *library = secmpi_instance_load(PATH);
   if (!library)

@@ -1,7 +1,10 @@
 /* The budget has three parts. Every peer starts with an equal allowance from the first. Peers that
  * are busy, or run out, have theirs raised from the second, which is recalled from the others when
  * it is used up. What remains takes in messages whose senders ran out, so that a send needs its
- * receive only once the whole budget is spent or promised. */
+ * receive only once the whole budget is spent or promised.
+ *
+ * It does not count the rounding of scratch storage, which can add a quarter, the filings of
+ * match.c, or announcements that hold no data. */
 #include "engine/credit.h"
 
 #include "engine/outbox.h"

@@ -1,5 +1,7 @@
 /* Each rank owns two rings: one for records and eager chunks, and one for granted chunks. So a
- * large transfer neither fills the room for short messages nor stands in their way. */
+ * large transfer neither fills the room for short messages nor stands in their way. All
+ * the others write to the same two, so a poll looks at two cache lines however many ranks there
+ * are. A tool that adds up resident sizes counts a page once for each rank that has touched it. */
 #include "transport/shm/shm.h"
 
 #include "base/futex.h"

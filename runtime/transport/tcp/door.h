@@ -1,5 +1,7 @@
 /* Accepts connections, and lets in those that greet as a rank of the job. Whatever strangers do,
- * they hold few descriptors, never the process's last, and take a small share of its time. */
+ * they hold few descriptors, never the process's last, and take a small share of its time.
+ * One who can read the job's traffic can still end the job, by a reset or by racing a copy of a
+ * greeting. */
 #ifndef SECMPI_TRANSPORT_TCP_DOOR_H
 #define SECMPI_TRANSPORT_TCP_DOOR_H
 

@@ -8,7 +8,8 @@
 /* The kernel cuts it down to its own limit. Connections wait there while this rank computes. */
 enum { BACKLOG = 65535 };
 
-/* An idle connection to a vanished host ends after four minutes. A busy host's kernel answers. */
+/* An idle connection to a vanished host ends after four minutes, and one with data under way when
+ * the kernel stops resending, by default after about fifteen. A busy host's kernel answers. */
 enum { QUIET_SECONDS = 120, PROBE_SECONDS = 15, PROBES = 8 };
 
 static void set(int socket, int level, int option, int value) {
