@@ -15,7 +15,7 @@ if(SECMPI_BUILD_PLUGIN)
   list(GET SECMPI_CLANGS 0 clang)
 endif()
 list(JOIN SECMPI_OTHER_MPIS "|" other_mpis)
-foreach(name command binaries reports bench info choice)
+foreach(name command binaries reports bench results info choice)
   secmpi_tool_test(${name})
 endforeach()
 if(other_mpis) # ./dev matrix together

@@ -169,11 +169,13 @@ def cipher(results: Results) -> Any:
     return rates.figure
 
 
-def draw(results: Results, folder: Path, suffix: str) -> list[Path]:
+def draw(results: Results, folder: Path, suffix: str, only: list[str] | None = None) -> list[Path]:
     figures: list[Callable[[Results], Any]] = [headline, pingpong, operations, model, cipher]
     written = []
     with matplotlib.rc_context(STYLE):
         for make in figures:
+            if only is not None and make.__name__ not in only:
+                continue
             if (figure := make(results)) is not None:
                 written.append(folder / f"{make.__name__}.{suffix}")
                 figure.savefig(written[-1], metadata={"Date": None, "Creator": None})

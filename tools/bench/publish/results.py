@@ -77,13 +77,21 @@ class Trial:
         return float(self.variants[variant]["predicted_ns"]) / self.time(variant) - 1
 
 
+def model_quality(sweeps: list[Trial]) -> tuple[float, float]:
+    """The chosen plan's worst time against the best fixed plan, and its median prediction error."""
+    return (max(trial.ratio("auto", trial.best_fixed()).median for trial in sweeps),
+            statistics.median(abs(trial.error("auto")) for trial in sweeps))
+
+
 @dataclass
 class Results:
     trials: dict[tuple[str, str, int, str], Trial] = field(default_factory=dict)
     init_times: list[float] = field(default_factory=list)
     survey_times: list[float] = field(default_factory=list)
     launch_times: list[float] = field(default_factory=list)  # added to a job, in seconds
-    setting: str = ""
+    workers: int = 0  # the most that rank 0 had in a ping-pong
+    software: str = ""
+    machine: str = ""
 
     def select(self, case: str, link: str | None = None, label: str | None = None) -> list[Trial]:
         return sorted((trial for trial in self.trials.values()
@@ -105,8 +113,8 @@ class Results:
 def add(results: Results, link: str, suffix: str, document: Any) -> None:
     if (document["format"], document["version"]) != ("secmpi-bench", 1):
         raise ValueError("another format or version")
-    results.setting = f"secmpi {document['secmpi']}, {document['mpi']}, " \
-                      f"OpenSSL {document['openssl']}"
+    results.software = f"secmpi {document['secmpi']}, {document['mpi']}, " \
+                       f"OpenSSL {document['openssl']}"
     if document["ranks"] == 4 and not document["results"]:
         results.init_times.append(document["init_added_ns"])
     # The ranks of a placed job may be four to a core, and then mostly wait for each other.
@@ -114,6 +122,8 @@ def add(results: Results, link: str, suffix: str, document: Any) -> None:
         results.survey_times.append(document["init_survey_ns"])
     for row in document["results"]:
         label = row["label"]
+        if row["case"] == "pingpong":
+            results.workers = max(results.workers, document["workers"])
         if row["case"] == "sweep":
             label = "calibrated" if document["calibrated"] else "uncalibrated"
         elif link == "shm" and document["scope"] == "internode":
@@ -143,7 +153,7 @@ def load(folder: Path) -> Results:
         results.launch_times.append(launched - plain)
     machine = folder / "machine.txt"
     if machine.exists():
-        results.setting += f"; {machine.read_text().strip()}"
+        results.machine = machine.read_text().strip()
     return results
 
 
@@ -161,7 +171,7 @@ def standing(trial: Trial) -> float:
 
 def middle(runs: list[Results]) -> Results:
     """Takes each trial whole from the run in which it was the median, or the worse of two."""
-    merged = Results(setting=runs[0].setting)
+    merged = Results(workers=runs[0].workers, software=runs[0].software, machine=runs[0].machine)
     for key in {key: None for run in runs for key in run.trials}:
         trials = sorted((run.trials[key] for run in runs if key in run.trials), key=standing)
         merged.trials[key] = trials[len(trials) // 2]

@@ -4,10 +4,13 @@ import targets
 from results import LINKS, OPERATIONS, PLACEMENTS, Results, Spread, Trial, size_text
 
 
+def grid(heading: list[str], rows: list[list[str]]) -> str:
+    head, *body = (f"| {' | '.join(line)} |" for line in (heading, *rows))
+    return "\n".join([head, f"|{'---|' * len(heading)}", *body])
+
+
 def table(title: str, heading: list[str], rows: list[list[str]]) -> str:
-    lines = [heading, ["---"] * len(heading), *rows]
-    body = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    return f"### {title}\n\n{body}\n" if rows else ""
+    return f"### {title}\n\n{grid(heading, rows)}\n" if rows else ""
 
 
 def time_text(nanoseconds: float) -> str:
@@ -137,8 +140,8 @@ def overlap(results: Results) -> str:
 
 def markdown(results: Results, runs: list[Results]) -> str:
     parts = [
-        f"{results.setting}.\nTimes are medians. A ratio is the median of the rounds' ratios, "
-        "with their quartiles.\n",
+        "; ".join(filter(None, [results.software, results.machine])) + ".\nTimes are medians. "
+        "A ratio is the median of the rounds' ratios, with their quartiles.\n",
         table("Targets", ["Case", "Target", "Measured", "Met"], targets.rows(runs)),
         *(pingpong(results, link) for link in LINKS),
         internode(results),

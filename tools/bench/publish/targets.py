@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from results import KIB, LINKS, MIB, PLACEMENTS, Results, Trial, size_text, spread
+from results import KIB, LINKS, MIB, PLACEMENTS, Results, Trial, model_quality, size_text, spread
 
 
 @dataclass
@@ -153,12 +153,11 @@ def model(results: Results) -> Iterator[Target]:
     for label in "uncalibrated", "calibrated":
         for link, title in LINKS.items():
             trials = results.select("sweep", link, label)
-            losses = [trial.ratio("auto", trial.best_fixed()).median for trial in trials]
-            errors = [abs(trial.error("auto")) for trial in trials]
+            loss, error = model_quality(trials) if trials else (None, None)
             yield Target(f"Model's plan, worst size, {title}, {label}", "at most", 1.10,
-                         "{:.2f}x the best fixed", max(losses, default=None))
+                         "{:.2f}x the best fixed", loss)
             yield Target(f"Model's median error, {title}, {label}", "at most", 0.15, "{:.0%}",
-                         statistics.median(errors) if errors else None)
+                         error)
 
 
 def rows(runs: list[Results]) -> list[list[str]]:
