@@ -1,6 +1,15 @@
 /* A message passes three stages, chunk by chunk: the sender (seal, send), the wire, and the
  * receiver (receive, open). The slowest stage sets the slope; the first chunk pays for the stages
- * before it and the last chunk for those after it. */
+ * before it and the last chunk for those after it. For n chunks, roughly:
+ *
+ *   time = grant + (S + W + R) + latency + (n - 1) * max(S, W, R)
+ *
+ * Each stage costs a constant plus a slope, so small chunks pay the constants more often, and large
+ * ones fill the pipeline more slowly. With t threads, a stage is shared among
+ * 1 + (t - 1) * worker_speed, but never falls below the transport's part. With k transfers on a
+ * link, each stage takes k times as long for a chunk and filling does not, which favours larger
+ * chunks. Caches and other ranks' traffic are not modelled, except as they show in measured times.
+ */
 #include "model/model.h"
 
 #include "base/memory.h"

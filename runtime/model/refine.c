@@ -1,7 +1,7 @@
 /* A rank may have been busy outside MPI, so observations far slower than the fastest recent one are
  * left out, and the median of the rest is believed. If the processors explain it, the transport's
  * costs are scaled to fit. If it is much slower, the wire is taken to be the limit and its rate is
- * fitted. */
+ * fitted. A link is taken to be alike in both directions. */
 #include "model/refine.h"
 
 #include "base/memory.h"

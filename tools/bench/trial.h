@@ -39,7 +39,7 @@ typedef struct {
 /* Sorts the values. */
 bench_spread bench_spread_of(double *values, size_t count);
 
-/* The whole team calls it, and each gets the same result, as docs/benchmark.md describes it. */
+/* The whole team calls it, and each gets the same result: one of the `results` of report.h. */
 json_t *bench_trial_run(const bench_trial *trial, bench_effort effort);
 
 json_t *bench_result_variant(const json_t *result, size_t index);

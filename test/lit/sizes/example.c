@@ -1,4 +1,4 @@
-// The example of docs/transformations.md works as that page says.
+// The example of docs/compiler.md works as that page says.
 // RUN: %cc -O2 -fplugin-arg-secmpi-specialize=off %ir %s > %t.ll
 // RUN: opt -load-pass-plugin=%example -load-pass-plugin=%loader -S %t.ll \
 // RUN:   -passes='function(synchronous-sends),secmpi<specialize=auto>' | FileCheck %s
