@@ -23,6 +23,10 @@ PLAIN_RETRIES = 4
 NOT_BUILT, TOO_LARGE, PLAIN_FAILS = "not built", "too large", "plain fails"
 BOTH_HANG = "both hang"
 PLAIN_PASSES, BOTH_PASS, REFUSED, FAILED = "plain passes", "both pass", "refused", "FAILED"
+EPILOG = f"""The suite comes from Debian's mpich source package. It, its programs and the plain
+results are kept in ~/.cache/secmpi; delete that to start afresh. A test that needs MPI 4 or removed
+names is "{NOT_BUILT}". One that times out under secmpi runs again without, and if that times out
+too it counts as "{BOTH_HANG}", which proves nothing."""
 
 
 @dataclasses.dataclass
@@ -115,7 +119,7 @@ class Runner:
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="./dev conformance", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev conformance", description=__doc__, epilog=EPILOG)
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME",
         help=f"a directory ({', '.join(DIRECTORIES)}), a test (coll/allred) or a pattern")
