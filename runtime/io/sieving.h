@@ -5,7 +5,8 @@
  * write has no such race, but the independent ones that stand in for it would. In atomic mode every
  * write takes the lock, so that is turned on, for good, once any rank would sieve. Turning sieving
  * off is no cure: ROMIO then misplaces the data of a view with a resized type.
- * The aggregators' handles follow, and may then sieve as well.
+ * The aggregators' handles follow, and may then sieve as well. MPI_File_get_atomicity still gives
+ * what the program set.
  *
  * Call without the engine lock. */
 #ifndef SECMPI_IO_SIEVING_H

@@ -1,6 +1,11 @@
 /* A profiler defines MPI functions, and passes each call on to its PMPI_ name or to the next MPI_
  * one. The runtime goes beneath it: the profiler sees the program's calls, and they are sealed.
- * A Fortran program's calls reach only its Fortran procedures, never its C functions. */
+ * A Fortran program's calls reach only its Fortran procedures, never its C functions.
+ *
+ * One that finds the next MPI_ function with dlsym fits only if it does not import `connect`, and
+ * no other object imports that function's PMPI_ name. One that looks up direct names, calls them
+ * through a second library, or calls MPICH's pmpir_ names does not fit. Nor does a program without
+ * PIE that is its own profiler and takes the address of such a PMPI_ function. */
 #ifndef SECMPI_LOADER_PROFILER_H
 #define SECMPI_LOADER_PROFILER_H
 

@@ -1,5 +1,6 @@
 /* The part of a host that is this job's. A batch system need not enforce it: Slurm by default binds
- * a job's tasks, and lets any of their threads move to another job's cores. */
+ * a job's tasks, and lets any of their threads move to another job's cores.
+ * The grant is read from the environment, so a rank that ssh started may not see it. */
 #ifndef SECMPI_WORKERS_GRANT_H
 #define SECMPI_WORKERS_GRANT_H
 
