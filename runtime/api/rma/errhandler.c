@@ -5,6 +5,7 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct {
   secmpi_callback *function; /* NULL for a predefined handler */
@@ -120,6 +121,7 @@ __attribute__((cold)) static void invoke(const secmpi_win *win, int error, const
   if (fatal) {
     secmpi_api_name_error(error, body);
     PMPI_Abort(MPI_COMM_WORLD, error);
+    _exit(error); /* MPICH's returns, and leaves the killing to its launcher */
   } else if (called.language == SECMPI_FROM_FORTRAN) {
     ((fortran_function *)called.function)(&(MPI_Fint){SECMPI_HANDLE_TO_INT(handle)}, &error);
   } else if (called.function) {
