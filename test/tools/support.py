@@ -54,9 +54,10 @@ class Case(unittest.TestCase):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
-    def build(self, output: str, *words: Word, compiler: Word = MPICC) -> str:
+    def build(self, output: str, *words: Word, compiler: Word = MPICC,
+              env: Mapping[str, str] = {}) -> str:
         """Compiles programs/sample.c; its -D switches choose what it does."""
-        self.call(compiler, PROGRAMS / "sample.c", "-o", output, *words)
+        self.call(compiler, PROGRAMS / "sample.c", "-o", output, *words, env=env)
         return output
 
     def report(self, *words: Word, status: Optional[int] = None, cwd: str = ".",

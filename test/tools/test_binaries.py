@@ -1,5 +1,6 @@
 """The rules for binaries: each fires, and each has a near miss."""
 
+import os
 import re
 import shutil
 import struct
@@ -9,6 +10,12 @@ from support import MPICC, MPICXX, MPIFORT, PROGRAMS, RUNTIME, SAMPLE_FINDINGS, 
 
 DIRECT = SAMPLE_FINDINGS["DIRECT"]
 LIBRARY = ["-shared", "-fPIC", "-Dmain=library_main"]
+GCC = {"OMPI_CC": "gcc", "MPICH_CC": "gcc"}
+
+
+def searching(folders: str) -> dict[str, str]:
+    """Puts them ahead of those in which the MPI library may lie."""
+    return {"LD_LIBRARY_PATH": ":".join(filter(None, [folders, os.environ.get("LD_LIBRARY_PATH")]))}
 
 
 class Programs(Case):
@@ -48,6 +55,22 @@ class Programs(Case):
                           'int main(void) { return !fopen("ran", "w"); }')
         self.call("cc", "a.c", "-o", "a")
         self.expect([], "--preloaded", "a")
+
+    def test_bindings_whose_methods_lie_in_a_library(self) -> None:
+        """As MPICH's do: the caller of a virtual method imports no MPI function."""
+        declared = "namespace MPI { struct Comm { virtual void Barrier(); }; extern Comm *all; }\n"
+        self.write("methods.cpp", declared + "void MPI::Comm::Barrier() {} MPI::Comm *MPI::all;")
+        self.write("a.cpp", declared + "int main() { MPI::all->Barrier(); }")
+        self.call("c++", "-shared", "-fPIC", "methods.cpp", "-o", "libmpicxx.so.0",
+                  "-Wl,-soname,libmpicxx.so.0")
+        self.call("c++", "-c", "a.cpp")
+        self.expect(["note check-the-program"], "a.o")
+        link = ["c++", "a.o", "-o", "a", "libmpicxx.so.0", "-Wl,-rpath,$ORIGIN"]
+        self.call(*link)
+        self.assertIn("C++ bindings", self.expect(["no-runtime"], "a")[0]["message"])
+        self.expect([], "--preloaded", "a")
+        self.call(*link, *RUNTIME)
+        self.expect([], "a")
         self.assertFalse((self.folder / "ran").exists())
 
     def test_runtime_after_mpi(self) -> None:
@@ -158,7 +181,7 @@ class Libraries(Case):
             (self.folder / folder).mkdir()
             self.build(f"{folder}/libwork.so", *LIBRARY, switch)
         link = ["-Lgood", "-lwork", "-Wl,-rpath,${ORIGIN}/good"]
-        bad = {"LD_LIBRARY_PATH": "bad"}
+        bad = searching("bad")
         self.expect([], self.program_with(*link, "-Wl,--disable-new-dtags"), env=bad)
         self.expect(DIRECT, self.program_with(*link, "-Wl,--enable-new-dtags"), env=bad)
         self.expect([], "main")
@@ -169,7 +192,7 @@ class Libraries(Case):
         self.build("libwork.so", *LIBRARY, "-DSILENT")
         bad = self.folder / self.build("bad.so", *LIBRARY, "-DDIRECT")
         self.program_with("-L.", "-lwork", "-Wl,-rpath,$ORIGIN/r/${LIB}/x")
-        environment = {"LD_LIBRARY_PATH": "none;p/$PLATFORM:$ORIGIN/o$LIBRARY"}
+        environment = searching("none;p/$PLATFORM:$ORIGIN/o$LIBRARY")
         trace = self.call("./main", status=127, env={**environment, "LD_DEBUG": "libs"}).stderr
         tried = re.findall(r"trying file=(.*/libwork.so)$", trace, re.MULTILINE)
         places = [path for path in dict.fromkeys(self.folder / path for path in tried)
@@ -208,11 +231,12 @@ class Objects(Case):
         self.expect_error("plain.o: No such file", "lib/thin.a")
 
     def test_gccs_intermediate_code(self) -> None:
-        self.expect(["no-plugin"], self.build("a.o", "-c", "-flto"))
+        self.expect(["no-plugin"], self.build("a.o", "-c", "-flto", env=GCC))
         for switch in ("DIRECT", "REDEFINE"):
             self.expect(SAMPLE_FINDINGS[switch], "--preloaded",
-                        self.build("a.o", "-c", "-flto", f"-D{switch}"))
-        self.expect(["note check-the-program"], self.build("a.o", "-c", "-flto", "-DLOOK_UP"))
+                        self.build("a.o", "-c", "-flto", f"-D{switch}", env=GCC))
+        self.expect(["note check-the-program"],
+                    self.build("a.o", "-c", "-flto", "-DLOOK_UP", env=GCC))
 
     def test_objects_and_archives(self) -> None:
         self.expect(["no-plugin"], self.build("plain.o", "-c"))
@@ -276,7 +300,7 @@ class BadInput(Case):
             self.assertEqual((report["checked"], len(report["errors"])), ([], len(cuts)))
 
     def test_what_cannot_be_checked(self) -> None:
-        slim = self.folder / self.build("slim.o", "-c", "-flto")
+        slim = self.folder / self.build("slim.o", "-c", "-flto", env=GCC)
         slim.write_bytes(slim.read_bytes().replace(b"lto_.symtab", b"lto_.future"))
         self.write("script", "#!/bin/sh\n")
         self.write("bitcode.o", b"BC\xc0\xde" + bytes(100))

@@ -24,6 +24,8 @@ class Moved(Outside):
             content = file.read_bytes() if file.is_file() else b""
             if content.startswith(b"\x7fELF"):
                 content = self.call("readelf", "-d", file).stdout.split("\n", 1)[1].encode()
+            if SOURCE in MPICC.parents:  # an MPI that ./dev matrix installed
+                content = content.replace(bytes(MPICC.parents[1]), b"")
             for place in (f"{BUILD}/", f"{SOURCE}/", f"{self.folder}/first"):
                 self.assertFalse(place.encode() in content, f"{file} names {place}")
         runtime = self.prefix / "lib/libsecmpi.so"

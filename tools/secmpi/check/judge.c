@@ -215,6 +215,10 @@ void secmpi_judge_object(secmpi_report *report, const secmpi_image *object, cons
       secmpi_report_add(report, SECMPI_RULE_NO_PLUGIN, in.file, member ? member : "",
                         "%s calls %s and was compiled without the plugin", title(&in, &usage),
                         call->function);
+    else if (usage.calls_hidden_methods && !preloaded && !object->lacks_code)
+      secmpi_report_add(report, SECMPI_RULE_CHECK_THE_PROGRAM, in.file, member ? member : "",
+                        "%s uses MPI's C++ bindings, which are protected at link time",
+                        title(&in, &usage));
   }
   secmpi_usage_free(&usage);
 }

@@ -66,6 +66,11 @@ static void find_looked_up(secmpi_usage *usage) {
   }
 }
 
+static void append(secmpi_usage *usage, secmpi_mention mention) {
+  usage->mentions = secmpi_realloc(usage->mentions, usage->count + 1, sizeof mention);
+  usage->mentions[usage->count++] = mention;
+}
+
 static void add_mention(secmpi_usage *usage, const secmpi_symbol *symbol,
                         const secmpi_bindings *bindings) {
   secmpi_mention mention = {.defined = symbol->defined,
@@ -81,8 +86,25 @@ static void add_mention(secmpi_usage *usage, const secmpi_symbol *symbol,
                   secmpi_words_have(&bindings->asked, symbol->name);
   if (!mention.defined && !mention.asked && !bindings->used)
     return;
-  usage->mentions = secmpi_realloc(usage->mentions, usage->count + 1, sizeof mention);
-  usage->mentions[usage->count++] = mention;
+  append(usage, mention);
+}
+
+static bool imports_sealed(const secmpi_usage *usage) {
+  for (size_t i = 0; i < usage->count; i++)
+    if (!usage->mentions[i].defined && usage->mentions[i].name.class == SECMPI_CLASS_SEALED)
+      return true;
+  return false;
+}
+
+/* MPICH keeps its virtual methods in a library, so their caller may import no MPI function at all.
+ * In a linked file, one sealed import stands for whichever of them it calls. */
+static void add_hidden_methods(secmpi_usage *usage) {
+  usage->calls_hidden_methods = true;
+  secmpi_mention mention = {0};
+  if (usage->image->kind == SECMPI_IMAGE_OBJECT || !secmpi_name_parse("MPI_Send", &mention.name))
+    return;
+  mention.name.function = "methods of MPI's C++ bindings";
+  append(usage, mention);
 }
 
 secmpi_usage secmpi_usage_find(const secmpi_image *image, bool is_input) {
@@ -105,6 +127,8 @@ secmpi_usage secmpi_usage_find(const secmpi_image *image, bool is_input) {
     if (!usage.other_transport)
       usage.other_transport = transport_of(symbol->name);
   }
+  if (bindings.used && usage.part == SECMPI_PART_PROGRAM && !imports_sealed(&usage))
+    add_hidden_methods(&usage);
   if (usage.calls_dlsym && usage.part == SECMPI_PART_PROGRAM)
     find_looked_up(&usage);
   secmpi_words_free(&bindings.asked);

@@ -20,7 +20,8 @@ typedef struct {
   secmpi_mention *mentions; /* of functions that are not plain */
   size_t count;
   secmpi_words plain_calls;
-  bool has_bindings; /* it includes mpicxx.h */
+  bool has_bindings;         /* it includes mpicxx.h */
+  bool calls_hidden_methods; /* it uses those bindings, and imports nothing that says for what */
   bool calls_dlopen, calls_dlsym;
   secmpi_words looked_up;      /* MPI names that it seems to hand to dlsym */
   const char *other_transport; /* or NULL */
