@@ -83,19 +83,23 @@ static const char *summarise(const secmpi_report_totals *totals, bool finished) 
     return "Some MPI data was not sealed by secmpi, or may not have been.";
   if (!all_launched(totals))
     return "All MPI messages were sealed. The launcher's traffic and MPI's headers were not.";
+  if (totals->by_rsh && totals->on_rdma)
+    return "All MPI messages were sealed. RDMA headers, and the commands that started the daemons, "
+           "were not.";
+  if (totals->by_rsh && totals->on_udp)
+    return "All MPI messages were sealed. Any headers that MPI sent over UDP, and the commands "
+           "that "
+           "started the daemons, were not.";
   if (totals->by_rsh)
-    return totals->on_rdma
-               ? "All MPI messages were sealed. RDMA headers, and the commands that started the "
-                 "daemons, were not."
-               : "All MPI messages were sealed, and the launcher's and MPI's TCP between hosts was "
-                 "encrypted. The commands that started the daemons were not.";
-  if (totals->on_udp && !totals->on_rdma)
-    return "All MPI messages were sealed, and the launcher's traffic was encrypted. A rank had a "
-           "UDP "
-           "port, and any headers that MPI sent through it were not.";
+    return "All MPI messages were sealed, and the launcher's and MPI's TCP between hosts was "
+           "encrypted. The commands that started the daemons were not.";
   if (totals->on_rdma)
     return "All MPI messages were sealed, and the launcher's traffic was encrypted. RDMA headers "
            "were not.";
+  if (totals->on_udp)
+    return "All MPI messages were sealed, and the launcher's traffic was encrypted. Any headers "
+           "that "
+           "MPI sent over UDP were not.";
   return "All MPI messages were sealed, and the launcher's and MPI's TCP between hosts was "
          "encrypted.";
 }

@@ -37,6 +37,8 @@ static void check(const secmpi_report_totals *job, bool finished) {
   for (size_t i = 0; i < verdict.count; i++)
     if ((job->in_slurm || job->by_rsh) && verdict.findings[i].is_protected)
       assert_null(strstr(verdict.findings[i].text, "environment"));
+  if (!tunnelled)
+    assert_null(strstr(verdict.summary, "MPI's TCP between hosts"));
   assert_int_equal(strncmp(verdict.summary, "All ", 4) == 0,
                    finished && !job->bypassing && !job->internode);
 }
