@@ -15,6 +15,11 @@ def sealed(command: Sequence[str]) -> list[str]:
     return [os.environ["TEST_SECMPI"], "run", *command]
 
 
+def is_mpich() -> bool:
+    version = subprocess.check_output([os.environ["TEST_MPIEXEC"], "--version"], timeout=60)
+    return b"HYDRA" in version
+
+
 def skip(reason: str) -> None:
     print(f"SKIPPED: {reason}")
     sys.exit(SKIPPED)

@@ -17,7 +17,7 @@ PROGRAM = str(PROGRAMS / "launch_program")
 SECMPI = os.environ["TEST_SECMPI"]
 MPIRUN = os.environ["TEST_MPIEXEC"]
 VERSION = subprocess.check_output([MPIRUN, "--version"], timeout=60, text=True)
-IS_MPICH = "HYDRA" in VERSION
+IS_MPICH = testbed.is_mpich()
 LAUNCHED = ["--clean", "--launch", SECMPI]
 REFUSED = "secmpi: authentication failed"
 

@@ -78,6 +78,7 @@ class Wire(unittest.TestCase):
         self.assertEqual(sorted(re.findall(r"^rank (\d) (\S+):\d+ tcp$", output, re.MULTILINE)),
                          [(str(rank), address) for rank, address in enumerate(addresses)], output)
 
+    @unittest.skipIf(testbed.is_mpich(), "Hydra cannot start a job without IPv4")
     def test_ipv6_alone(self) -> None:
         output = testbed.succeed(["--ipv6"], [JOB], Path.cwd(), {"SECMPI_TRANSPORT": "tcp"})
         self.expect_tcp(output, "[fd77::1]", "[fd77::2]")

@@ -14,6 +14,8 @@ LARGEST = 1 << 21
 def main() -> None:
     if not shutil.which("NPopenmpi"):
         testbed.skip("NPopenmpi (Debian's netpipe-openmpi) is not installed")
+    if testbed.is_mpich():
+        testbed.skip("NPopenmpi is built for Open MPI")
     with tempfile.TemporaryDirectory() as scratch:
         command = ["NPopenmpi", "-i", "-n", "3", "-u", str(LARGEST)]
         output = testbed.succeed([], testbed.sealed(command), Path(scratch))

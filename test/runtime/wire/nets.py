@@ -5,7 +5,6 @@ Usage: nets.py PLACEMENT-PROGRAM
 
 import os
 import re
-import subprocess
 import sys
 import tempfile
 import unittest
@@ -22,11 +21,6 @@ VERBOSE = {"OMPI_MCA_pml_base_verbose": "10", "OMPI_MCA_mtl_base_verbose": "10",
 SIGNS = {"ob1": "component ob1 selected",
          "ucx": "component ucx selected|UCX netmod",
          "ofi": "(?s)component ofi selected.*component cm selected|libfabric provider: tcp"}
-
-
-def is_mpich() -> bool:
-    version = subprocess.check_output([os.environ["TEST_MPIEXEC"], "--version"], timeout=60)
-    return b"HYDRA" in version
 
 
 class Nets(unittest.TestCase):
@@ -51,7 +45,7 @@ class Nets(unittest.TestCase):
         return [net for net, sign in SIGNS.items() if re.search(sign, output)]
 
     def test_ob1_is_open_mpis_default_and_unknown_to_mpich(self) -> None:
-        if is_mpich():
+        if testbed.is_mpich():
             status, output = testbed.run(["--net", "ob1"], [sys.argv[1]], self.folder)
             self.assertEqual(status, 125)
             self.assertRegex(output, "MPICH .* has no ob1")
