@@ -17,6 +17,6 @@ if(missing)
   message(STATUS "No Python cryptography module: leaving out the reference for the wire format")
   return()
 endif()
-add_test(NAME vectors_reference COMMAND "${SECMPI_CRYPTOGRAPHY_PYTHON}"
+add_test(NAME vectors_reference COMMAND "${SECMPI_CRYPTOGRAPHY_PYTHON}" -B
   "${CMAKE_CURRENT_SOURCE_DIR}/reference.py" "${CMAKE_CURRENT_SOURCE_DIR}/vectors.txt")
 set_tests_properties(vectors_reference PROPERTIES LABELS "runtime;unit" TIMEOUT 60)

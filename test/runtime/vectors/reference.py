@@ -4,14 +4,12 @@ That page leaves out pins, which never leave a host. Their vectors follow runtim
 """
 
 import difflib
-import hashlib
-import hmac
 import struct
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from primitives import derive, digest, expand, extract, seal
 
 Vectors = Iterator[tuple[str, bytes]]
 
@@ -24,25 +22,8 @@ JOB_SECRET = counting(0x00, 32)
 SENDER, RECEIVER = 3, 1
 
 
-def digest(data: bytes) -> bytes:
-    return hashlib.sha256(data).digest()
-
-
-def extract(salt: bytes, material: bytes) -> bytes:
-    return hmac.digest(salt, material, "sha256")
-
-
-def expand(secret: bytes, name: str, rest: bytes) -> bytes:
-    """32 bytes are HKDF's first block."""
-    return hmac.digest(secret, f"secmpi 1 {name}\0".encode() + rest + b"\x01", "sha256")
-
-
-def seal(key: bytes, position: int, plain: bytes) -> bytes:
-    return bytes(AESGCM(key).encrypt(struct.pack(">IQ", 0, position), plain, None))
-
-
 def seal_at(name: str, step: int, position: int, plain: bytes) -> bytes:
-    key = expand(JOB_SECRET, name, struct.pack("<3Q", SENDER, RECEIVER, position // step))
+    key = derive(JOB_SECRET, name, SENDER, RECEIVER, position // step)
     return seal(key, position, plain)
 
 
@@ -101,13 +82,13 @@ def chunks() -> Vectors:
     for name, position in ("first", wide), ("second", wide + narrow + wide):
         sealed = seal_at("chunk", 2**25, position, counting(0x00, 32 << 10))
         yield f"narrow chunk of the {name}", digest(sealed)
-    board = expand(JOB_SECRET, "chunk", struct.pack("<3Q", SENDER, SENDER, 0))
+    board = derive(JOB_SECRET, "chunk", SENDER, SENDER, 0)
     yield "pinned chunk", digest(seal(board, 5, PAYLOAD))
 
 
 def tcp() -> Vectors:
     for kind, name in enumerate(["connect", "probe", "answer"], start=1):
-        proof = expand(JOB_SECRET, "greeting", struct.pack("<3Q", SENDER, RECEIVER, kind))
+        proof = derive(JOB_SECRET, "greeting", SENDER, RECEIVER, kind)
         yield f"{name} greeting", struct.pack("<II", kind, SENDER) + proof
     lengths = {"record": 37, "continuing": 1516, "granted": 70016, "move": 0, "moved": 0,
                "goodbye": 0}
