@@ -19,8 +19,6 @@ MISSING = """mkdir dev && mount -t tmpfs none dev && for name in null zero rando
   touch dev/$name && mount --bind /dev/$name dev/$name; done &&
   mount --rbind dev /dev && test ! -e /dev/shm"""
 VISIBLE = "mkdir shm && mount --bind shm /dev/shm"
-# Open MPI does without /dev/shm by itself. Plain MPICH starts only if it is told to.
-MPICH_WITHOUT_SHM = {"MPIR_CVAR_NOLOCAL": "1", "UCX_TLS": "tcp,self", "FI_PROVIDER": "tcp"}
 
 
 def command(preparation: str, *steps: str, sealed: bool = True) -> list[str]:
@@ -47,10 +45,11 @@ def left_by_killed_job(*steps: str, sealed: bool) -> set[str]:
 
 class Files(unittest.TestCase):
     def expect_shared_memory(self, preparation: str) -> None:
+        if b"HYDRA" in subprocess.check_output([os.environ["TEST_MPIEXEC"], "--version"]):
+            self.skipTest("plain MPICH cannot start without room in /dev/shm")
         with tempfile.TemporaryDirectory() as folder:
             job = subprocess.run(command(preparation), cwd=folder, stdin=subprocess.DEVNULL,
-                                 capture_output=True, text=True, timeout=60,
-                                 env={**os.environ, **MPICH_WITHOUT_SHM})
+                                 capture_output=True, text=True, timeout=60)
         self.assertEqual((job.returncode, job.stdout), (0, "2 ranks share memory\n"), job.stderr)
         self.assertNotIn("secmpi:", job.stderr)
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """A relay for `two-hosts --relay` that flips one bit on its way from host-a to host-b.
 
-TEST_FLIP is "FIRST-PORT LAST-PORT BYTES BACK". In the first TCP segment to or from those ports that
-has BYTES of payload or more, the byte that is BACK from its end changes.
+TEST_FLIP is "FIRST-PORT LAST-PORT LEAST MOST BACK". In the first TCP segment to or from those ports
+that has LEAST to MOST bytes of payload, the byte that is BACK from its end changes.
 """
 
 import os
@@ -49,13 +49,13 @@ def carry(change: Callable[[bytearray, bool], None]) -> None:
 
 
 def main() -> None:
-    first_port, last_port, least, back = map(int, os.environ["TEST_FLIP"].split())
+    first_port, last_port, least, most, back = map(int, os.environ["TEST_FLIP"].split())
     flipped = False
 
     def change(frame: bytearray, from_a: bool) -> None:
         nonlocal flipped
         ports = range(first_port, last_port + 1)
-        if from_a and not flipped and payload_bytes(frame, ports) >= least:
+        if from_a and not flipped and least <= payload_bytes(frame, ports) <= most:
             frame[-back] ^= 0x10
             flipped = True
 

@@ -15,6 +15,7 @@ RELAY = Path(__file__).resolve().with_name("flip_relay.py")
 FAILURE = "secmpi: authentication failed"
 PORT, PORTS = 20000, 16
 NEVER = 1 << 30
+UCX_HELLO = 4096  # it opens a connection with a segment of about this size
 
 # The message's size, the least size of the segment to change, and the place from that one's end.
 CASES = {
@@ -27,9 +28,10 @@ CASES = {
 
 def relay(wrap: bool, command: list[str], least: int, back: int,
           **settings: str) -> tuple[int, str]:
+    most = UCX_HELLO - 1 if least < UCX_HELLO else NEVER
     return testbed.run(
         ["--relay", str(RELAY)], testbed.sealed(command) if wrap else command, Path.cwd(),
-        {"TEST_FLIP": f"{PORT} {PORT + PORTS} {least} {back}",
+        {"TEST_FLIP": f"{PORT} {PORT + PORTS} {least} {most} {back}",
          "OMPI_MCA_btl_tcp_port_min_v4": str(PORT), "OMPI_MCA_btl_tcp_port_range_v4": str(PORTS),
          "UCX_TCP_PORT_RANGE": f"{PORT}-{PORT + PORTS}", "FI_TCP_PORT_LOW_RANGE": str(PORT),
          "FI_TCP_PORT_HIGH_RANGE": str(PORT + PORTS),
