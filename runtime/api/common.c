@@ -3,12 +3,21 @@
 #include "base/log.h"
 
 #include <string.h>
+#include <unistd.h>
+
+bool secmpi_api_is_fatal(MPI_Errhandler handler) {
+#ifdef MPI_ERRORS_ABORT
+  if (handler == MPI_ERRORS_ABORT)
+    return true;
+#endif
+  return handler == MPI_ERRORS_ARE_FATAL;
+}
 
 static bool ends_the_job(MPI_Comm comm) {
   MPI_Errhandler handler;
   if (PMPI_Comm_get_errhandler(comm, &handler) != MPI_SUCCESS)
     return true;
-  bool fatal = handler == MPI_ERRORS_ARE_FATAL;
+  bool fatal = secmpi_api_is_fatal(handler);
   PMPI_Errhandler_free(&handler);
   return fatal;
 }
@@ -28,9 +37,12 @@ int secmpi_api_raise(MPI_Comm comm, int error, const char *body) {
   if (!secmpi_comm_find(comm))
     comm = MPI_COMM_WORLD;
   secmpi_unlock();
-  if (ends_the_job(comm))
+  bool fatal = ends_the_job(comm);
+  if (fatal)
     secmpi_api_name_error(error, body);
   PMPI_Comm_call_errhandler(comm, error);
+  if (fatal) /* MPICH's abort returns, and leaves the killing to its launcher */
+    _exit(error);
   return error;
 }
 

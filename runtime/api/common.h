@@ -21,6 +21,9 @@ int secmpi_api_raise(MPI_Comm comm, int error, const char *body) __attribute__((
 /* Prints which call failed, ahead of a fatal handler: the MPI library's own message cannot tell. */
 void secmpi_api_name_error(int error, const char *body) __attribute__((cold));
 
+/* Whether it is one of the predefined handlers that end the job. */
+bool secmpi_api_is_fatal(MPI_Errhandler handler);
+
 /* Drops the lock, and raises `error` if it is one. */
 static inline int secmpi_api_leave(MPI_Comm comm, int error, const char *body) {
   secmpi_unlock();

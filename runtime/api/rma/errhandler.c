@@ -21,16 +21,8 @@ static handler *find(MPI_Errhandler errhandler) {
   return secmpi_map_get(&handlers, (uintptr_t)errhandler);
 }
 
-static bool is_fatal(MPI_Errhandler errhandler) {
-#if MPI_VERSION >= 4
-  if (errhandler == MPI_ERRORS_ABORT)
-    return true;
-#endif
-  return errhandler == MPI_ERRORS_ARE_FATAL;
-}
-
 static bool is_predefined(MPI_Errhandler errhandler) {
-  return errhandler == MPI_ERRORS_RETURN || is_fatal(errhandler);
+  return errhandler == MPI_ERRORS_RETURN || secmpi_api_is_fatal(errhandler);
 }
 
 static handler *hold(MPI_Errhandler errhandler) {
@@ -93,7 +85,7 @@ static int set_errhandler(secmpi_win *win, MPI_Errhandler errhandler) {
   }
   secmpi_win_drop_errhandler(win);
   win->errhandler = errhandler;
-  win->window.comm->errors_return = !is_fatal(errhandler);
+  win->window.comm->errors_return = !secmpi_api_is_fatal(errhandler);
   return MPI_SUCCESS;
 }
 
@@ -115,7 +107,7 @@ int secmpi_api_Win_get_errhandler(MPI_Win win, MPI_Errhandler *errhandler) {
 /* Drops the lock. */
 __attribute__((cold)) static void invoke(const secmpi_win *win, int error, const char *body) {
   MPI_Win handle = win->handle;
-  bool fatal = is_fatal(win->errhandler);
+  bool fatal = secmpi_api_is_fatal(win->errhandler);
   handler called = is_predefined(win->errhandler) ? (handler){0} : *find(win->errhandler);
   secmpi_unlock();
   if (fatal) {

@@ -81,3 +81,9 @@ add_executable(p2p_overlap overlap.c)
 secmpi_embed_runtime(p2p_overlap WRAP secmpi_chunk_seal)
 secmpi_mpi_test(p2p_overlap RANKS 2 COMMAND p2p_overlap ENV SECMPI_TRANSPORT=mpi SECMPI_THREADS=2)
 secmpi_mpi_test(p2p_overlap_control RANKS 2 COMMAND p2p_overlap ENV SECMPI_TRANSPORT=mpi SECMPI_THREADS=1)
+
+secmpi_mpi_program(p2p_fatal fatal.c)
+secmpi_mpi_test(p2p_fatal RANKS 2 COMMAND p2p_fatal)
+secmpi_mpi_test(p2p_fatal_abort RANKS 2 COMMAND p2p_fatal abort)
+set_tests_properties(p2p_fatal p2p_fatal_abort PROPERTIES FAIL_REGULAR_EXPRESSION "FAILED"
+  PASS_REGULAR_EXPRESSION "secmpi: MPI_Send failed on rank 1")
