@@ -55,22 +55,6 @@ class Programs(Case):
                           'int main(void) { return !fopen("ran", "w"); }')
         self.call("cc", "a.c", "-o", "a")
         self.expect([], "--preloaded", "a")
-
-    def test_bindings_whose_methods_lie_in_a_library(self) -> None:
-        """As MPICH's do: the caller of a virtual method imports no MPI function."""
-        declared = "namespace MPI { struct Comm { virtual void Barrier(); }; extern Comm *all; }\n"
-        self.write("methods.cpp", declared + "void MPI::Comm::Barrier() {} MPI::Comm *MPI::all;")
-        self.write("a.cpp", declared + "int main() { MPI::all->Barrier(); }")
-        self.call("c++", "-shared", "-fPIC", "methods.cpp", "-o", "libmpicxx.so.0",
-                  "-Wl,-soname,libmpicxx.so.0")
-        self.call("c++", "-c", "a.cpp")
-        self.expect(["note check-the-program"], "a.o")
-        link = ["c++", "a.o", "-o", "a", "libmpicxx.so.0", "-Wl,-rpath,$ORIGIN"]
-        self.call(*link)
-        self.assertIn("C++ bindings", self.expect(["no-runtime"], "a")[0]["message"])
-        self.expect([], "--preloaded", "a")
-        self.call(*link, *RUNTIME)
-        self.expect([], "a")
         self.assertFalse((self.folder / "ran").exists())
 
     def test_runtime_after_mpi(self) -> None:
@@ -283,6 +267,30 @@ class Objects(Case):
             self.skipTest("this MPI has no C++ bindings")
         self.expect(["no-runtime"], "a")
         self.expect([], "--preloaded", "a")
+
+    def test_bindings_whose_methods_lie_in_a_library(self) -> None:
+        """As MPICH's do: the caller of a virtual method imports no MPI function."""
+        declared = ("namespace MPI { struct Comm { virtual void Barrier(); };"
+                    " extern Comm *COMM_WORLD; }\n")
+        self.write("methods.cpp",
+                   declared + "void MPI::Comm::Barrier() {} MPI::Comm *MPI::COMM_WORLD;")
+        self.write("a.cpp", declared + "int main() { MPI::COMM_WORLD->Barrier(); }")
+        self.call("c++", "-shared", "-fPIC", "methods.cpp", "-o", "libmpicxx.so.0",
+                  "-Wl,-soname,libmpicxx.so.0")
+        self.call("c++", "-c", "a.cpp")
+        self.expect(["note check-the-program"], "a.o")
+        link = ["c++", "a.o", "-o", "a", "libmpicxx.so.0", "-Wl,-rpath,$ORIGIN"]
+        self.call(*link)
+        self.assertIn("C++ bindings", self.expect(["no-runtime"], "a")[0]["message"])
+        self.expect([], "--preloaded", "a")
+        self.call(*link, *RUNTIME)
+        self.expect([], "a")
+        self.write("work.cpp", declared + "void work(MPI::Comm &comm) { comm.Barrier(); }")
+        self.call("c++", "-O2", "-s", "-shared", "-fPIC", "work.cpp", "-o", "libwork.so")
+        self.expect(["no-runtime"], "libwork.so")
+        self.write("clock.cpp", "namespace MPI { double Wtime(); } void f() { MPI::Wtime(); }")
+        self.call("c++", "-shared", "-fPIC", "clock.cpp", "-o", "libclock.so")
+        self.expect([], "libclock.so")
 
 
 class BadInput(Case):

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "check/names.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +21,8 @@ typedef struct {
 } search;
 
 static bool is_binding(const char *symbol) {
-  static const char *const starts[] = {"_ZN3MPI", "_ZNK3MPI", "_ZTVN3MPI", "_ZTIN3MPI", NULL};
+  static const char *const starts[] = {"_ZN3MPI",   "_ZNK3MPI",  "_ZTVN3MPI",
+                                       "_ZTIN3MPI", "_ZTSN3MPI", NULL};
   return symbol[0] == '_' && secmpi_text_starts_any(symbol, starts);
 }
 
@@ -150,6 +152,13 @@ static void read_references(search *in) {
   read_code_sections(in, false);
 }
 
+/* By a class's name, or by COMM_WORLD and its kin, anywhere in a mangled name. */
+static bool names_communicating_object(const char *symbol) {
+  static const char names[] =
+      "_Z*N?(K)3MPI*@(4Comm|@(Intra|Inter|Cart|raph)comm|COMM_|3Win|4File)*";
+  return strstr(symbol, "3MPI") && fnmatch(names, symbol, FNM_EXTMATCH) == 0;
+}
+
 secmpi_bindings secmpi_bindings_find(const secmpi_image *image, bool read_code) {
   bool has_symbols = false;
   bool has_methods = false;
@@ -165,6 +174,11 @@ secmpi_bindings secmpi_bindings_find(const secmpi_image *image, bool read_code) 
     read_references(&in);
   else
     in.found.used = has_symbols;
+  for (size_t i = 0; i < image->symbol_count && !in.found.holds_object; i++) {
+    const char *name = image->symbols[i].name;
+    in.found.holds_object =
+        (in.found.used || !is_binding(name)) && names_communicating_object(name);
+  }
   free(in.ranges);
   return in.found;
 }

@@ -11,6 +11,7 @@
 typedef struct {
   bool present;       /* if not, every import is the program's own */
   bool used;          /* the program may call methods, and through them any import */
+  bool holds_object;  /* it has a communicator, window or file, if only as a parameter */
   secmpi_words asked; /* the imports that code outside namespace MPI refers to */
 } secmpi_bindings;
 

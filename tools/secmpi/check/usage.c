@@ -127,7 +127,7 @@ secmpi_usage secmpi_usage_find(const secmpi_image *image, bool is_input) {
     if (!usage.other_transport)
       usage.other_transport = transport_of(symbol->name);
   }
-  if (bindings.used && usage.part == SECMPI_PART_PROGRAM && !imports_sealed(&usage))
+  if (bindings.holds_object && usage.part == SECMPI_PART_PROGRAM && !imports_sealed(&usage))
     add_hidden_methods(&usage);
   if (usage.calls_dlsym && usage.part == SECMPI_PART_PROGRAM)
     find_looked_up(&usage);
