@@ -1,6 +1,7 @@
 /* A profiler defines MPI functions, and passes each call on to its PMPI_ name or to the next MPI_
  * one. The runtime goes beneath it: the profiler sees the program's calls, and they are sealed.
- * A Fortran program's calls reach only its Fortran procedures, never its C functions.
+ * A Fortran program's calls reach its Fortran procedures, not its C functions, unless the MPI
+ * library's own Fortran code passes them to C, as MPICH's does for mpi_f08 calls with a buffer.
  *
  * One that finds the next MPI_ function with dlsym fits only if it does not import `connect`, and
  * no other object imports that function's PMPI_ name. One that looks up direct names, calls them

@@ -14,9 +14,11 @@ machine() {
 }
 
 # keep COMMAND...: runs it, and saves its output in the build folder below two lines that say
-# how and where it ran. The caller may name its compiler in $software.
+# how and where it ran. The caller may name its compiler in $software. A run that fails leaves the
+# earlier output in place.
 keep() {
   local file=$build/${script##*/}.txt
-  printf '%s\n' "$command_line" "$(machine)${software:+, with $software}" >"$file"
-  PYTHONUNBUFFERED=1 "$@" | tee -a "$file"
+  printf '%s\n' "$command_line" "$(machine)${software:+, with $software}" >"$file.part"
+  PYTHONUNBUFFERED=1 "$@" | tee -a "$file.part"
+  mv "$file.part" "$file"
 }

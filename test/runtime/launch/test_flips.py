@@ -16,6 +16,7 @@ from launching import HERE, LAUNCHED, PROGRAM, REFUSED, Case, main
 RELAY = ["--relay", str(HERE / "flip_stream.py")]
 # A stream ends with a goodbye that carries nothing, and that its reader need not wait for.
 GOODBYE_BYTES = 24
+GREETING_BYTES = 40
 
 
 class Run(NamedTuple):
@@ -54,7 +55,9 @@ class Flips(Case):
         self.assertNotEqual(run.status, testbed.TIMED_OUT, case)
         if run.status:
             waited = ends_in_a_length(run.flipped) and "SECMPI_INIT_TIMEOUT" in run.output
-            self.assertTrue(REFUSED in run.output or waited, case)
+            # The listener takes a wrong greeting for a stranger's, and resets the connection.
+            reset = len(run.flipped) <= GREETING_BYTES and "lost its connection" in run.output
+            self.assertTrue(REFUSED in run.output or waited or reset, case)
             return
         self.assertEqual(run.output.count(": intact\n"), 2, case)
         # A refused probe is made again, or payload goes sealed through the MPI library.
