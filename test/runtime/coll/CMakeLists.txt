@@ -37,9 +37,10 @@ secmpi_mpi_test(coll_board RANKS 4 COMMAND coll_board a_broadcast_is_sealed_once
 # No key stops the child in this scope.
 secmpi_mpi_test(coll_board_fork RANKS 3 COMMAND coll_board a_forked_child_leaves_the_board_alone
   ENV SECMPI_SCOPE=internode)
-# The limit leaves room for the MPI library's own files, and not for the segment.
+# The limit leaves room for the MPI library's own files, and not for the segment. Open MPI 5's
+# are too large by default.
 secmpi_mpi_test(coll_board_missing RANKS 4 COMMAND prlimit --fsize=8388608 $<TARGET_FILE:coll_board>
-  without_a_board_no_rank_seals_for_all)
+  without_a_board_no_rank_seals_for_all ENV OMPI_MCA_btl_sm_segment_size=4194304)
 foreach(attack flip stale)
   secmpi_mpi_test(coll_board_${attack} RANKS 3 COMMAND coll_board ${attack}
     ENV OMPI_MCA_odls_base_sigkill_timeout=0)

@@ -20,14 +20,20 @@ static long long heap_in_use(void) {
   return (long long)heap.uordblks + (long long)heap.hblkhd;
 }
 
-static void memory_stays_flat(void) {
-  enum { COUNT = 100000 };
-  come_and_go(1000);
+static long long growth_over(int count) {
   long long before = heap_in_use();
-  come_and_go(COUNT);
-  long long growth = heap_in_use() - before;
-  printf("the heap grew by %lld bytes\n", growth);
-  CHECK(growth < COUNT);
+  come_and_go(count);
+  return heap_in_use() - before;
+}
+
+// A leak shows in both halves. libfabric may add a pool of buffers in one.
+static void memory_stays_flat(void) {
+  enum { HALF = 50000 };
+  come_and_go(1000);
+  long long first = growth_over(HALF);
+  long long second = growth_over(HALF);
+  printf("the heap grew by %lld and %lld bytes\n", first, second);
+  CHECK(first < HALF || second < HALF);
 }
 
 static const struct test_case cases[] = {TEST_CASE(memory_stays_flat)};

@@ -73,6 +73,7 @@ int main(int argc, char **argv) {
   CHECK_MPI(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
   CHECK_MPI(MPI_Comm_size(node, &size));
   CHECK_MPI(MPI_Comm_set_errhandler(node, MPI_ERRORS_RETURN));
+  int network = open("/proc/self/ns/net", O_RDONLY);
   take_later_steps();
   if (wanted("full-shm"))
     fill_shm();
@@ -87,5 +88,6 @@ int main(int argc, char **argv) {
            : class == MPI_ERR_RMA_SHARED ? "MPI_ERR_RMA_SHARED"
            : class == MPI_ERR_NO_MEM     ? "MPI_ERR_NO_MEM"
                                          : "another error");
+  CHECK_EQ(setns(network, CLONE_NEWNET), 0); // libfabric connects as MPI ends
   return MPI_Finalize();
 }

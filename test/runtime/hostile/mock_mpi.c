@@ -38,6 +38,7 @@ static unsigned empty_polls, events_seen;
 void mock_start(void) {
   int level;
   CHECK_MPI(PMPI_Init_thread(NULL, NULL, MPI_THREAD_SINGLE, &level));
+  unsetenv("MPIR_CVAR_CH4_NETMOD"); // it describes the real library, not this one
   for (int i = 0; i < COMMUNICATORS; i++)
     CHECK_MPI(PMPI_Comm_dup(MPI_COMM_SELF, &copies[i]));
 }

@@ -22,7 +22,9 @@ static void describe(void) {
     if (rank != test_rank)
       length +=
           snprintf(line + length, sizeof line - (size_t)length, " %s", harness_transport(rank));
-  printf("%s\n", line);
+  // In one piece: MPICH makes stdout unbuffered, and its launcher would mix the ranks' lines.
+  snprintf(line + length, sizeof line - (size_t)length, "\n");
+  fputs(line, stdout);
   fflush(stdout);
 }
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Sequence
 
 PROGRAM = [os.environ["TEST_SECMPI"], "run", os.environ["TEST_PROGRAM"]]
-# Room for the MPI library's own files, and not for the rings of two ranks.
-LIMITED = ["prlimit", f"--fsize={8 << 20}"]
+# Room for the MPI library's own files, and not for the rings of two ranks. Open MPI 5's are too
+# large by default.
+LIMITED = ["prlimit", f"--fsize={8 << 20}", "env", f"OMPI_MCA_btl_sm_segment_size={4 << 20}"]
 FREE: list[str] = []
 
 
