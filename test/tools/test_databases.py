@@ -64,11 +64,12 @@ class Modules(Database):
         self.assertEqual(len(self.report("a", "b", "--", "-std=c++20", status=0)["checked"]), 4)
 
     def test_a_module_from_outside_the_project(self) -> None:
-        self.call(f"{CLANG}++", "-std=c++20", "--precompile", "-o", "m.pcm",
+        # Some MPI wrappers add -pthread, on which a module and its user must agree.
+        self.call(f"{CLANG}++", "-std=c++20", "-pthread", "--precompile", "-o", "m.pcm",
                   self.write("m.cppm", f'module;\n#include "small.h"\nexport module m;\n'
                                        f"export void g() {{ {LEAK} }}\n"))
         self.write("a.cpp", "import m;\nvoid f() { g(); }\n")
-        self.database(("a.cpp", "c++ -std=c++20 -fmodule-file=m=m.pcm -c a.cpp"))
+        self.database(("a.cpp", "c++ -std=c++20 -pthread -fmodule-file=m=m.pcm -c a.cpp"))
         self.assertEqual(self.places([FOUND], "-p", "."), ["m.cppm"])
 
     def test_a_missing_or_circular_import_is_not_clean(self) -> None:

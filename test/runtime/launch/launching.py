@@ -56,6 +56,9 @@ class Case(unittest.TestCase):
 
     def fail_with(self, message: str, options: list[str], job: list[str], **variables: str) -> None:
         status, output = self.job(options, job, "", **variables)
+        # Even without secmpi, Open MPI 5's launcher can hang if a rank ends while another connects.
+        if status == testbed.TIMED_OUT and "PMIX_ERR_UNREACH" in output:
+            status, output = self.job(options, job, "", **variables)
         self.assertNotIn(status, (0, testbed.TIMED_OUT), output)
         self.assertRegex(output, message)
         self.assertNotIn(" of 2 on ", output)

@@ -9,7 +9,8 @@ secmpi_plain_program(p2p_plain_suite $<TARGET_OBJECTS:p2p_cases>)
 # copy overruns a buffer that is too short, and with threads MPI_Waitall hangs on a failed request.
 if(MPI_C_LIBRARIES MATCHES "openmpi")
   secmpi_mpi_test(p2p_plain RANKS 3 COMMAND p2p_plain_suite
-    ENV OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none)
+    ENV OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
+      OMPI_MCA_smsc=^cma,knem,xpmem)
 endif()
 
 secmpi_mpi_test(p2p_default RANKS 3 COMMAND p2p_suite)

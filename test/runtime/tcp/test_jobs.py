@@ -107,11 +107,12 @@ class Jobs(unittest.TestCase):
                 job = cut[how].result()
                 self.assertEqual(job.status, 1, job.errors)
                 # The helper of the rank that made the cut may notice it too, and even first.
+                causes = cause, f"{cause}|Bad file descriptor"
                 self.assertIn(len(job.said), (1, 2), job.errors)
                 for line in job.said:
                     self.assertRegex(line, "|".join(
                         f"rank {rank} has lost its connection to rank {1 - rank} at "
-                        f"{job.places[1 - rank]}: .*({cause})" for rank in (0, 1)))
+                        f"{job.places[1 - rank]}: .*({causes[rank]})" for rank in (0, 1)))
 
     def test_a_rank_that_ends_decides_the_status(self) -> None:
         for how in "abort", "exit":

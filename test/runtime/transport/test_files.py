@@ -50,7 +50,8 @@ class Files(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             job = subprocess.run(command(preparation), cwd=folder, stdin=subprocess.DEVNULL,
                                  capture_output=True, text=True, timeout=60)
-        self.assertEqual((job.returncode, job.stdout), (0, "2 ranks share memory\n"), job.stderr)
+        said = job.stdout.strip("\0")  # Open MPI 5 prints one with its own warning
+        self.assertEqual((job.returncode, said), (0, "2 ranks share memory\n"), job.stderr)
         self.assertNotIn("secmpi:", job.stderr)
 
     def test_full_dev_shm(self) -> None:
