@@ -88,8 +88,7 @@ static const char *summarise(const secmpi_report_totals *totals, bool finished) 
            "were not.";
   if (totals->by_rsh && totals->on_udp)
     return "All MPI messages were sealed. Any headers that MPI sent over UDP, and the commands "
-           "that "
-           "started the daemons, were not.";
+           "that started the daemons, were not.";
   if (totals->by_rsh)
     return "All MPI messages were sealed, and the launcher's and MPI's TCP between hosts was "
            "encrypted. The commands that started the daemons were not.";
@@ -98,8 +97,7 @@ static const char *summarise(const secmpi_report_totals *totals, bool finished) 
            "were not.";
   if (totals->on_udp)
     return "All MPI messages were sealed, and the launcher's traffic was encrypted. Any headers "
-           "that "
-           "MPI sent over UDP were not.";
+           "that MPI sent over UDP were not.";
   return "All MPI messages were sealed, and the launcher's and MPI's TCP between hosts was "
          "encrypted.";
 }
