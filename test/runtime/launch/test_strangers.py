@@ -14,11 +14,13 @@ USER = f"""
       sleep 600 | $TWO_HOSTS_SSH host-b {sys.executable} {HERE}/stranger.py $ports &
       await knocked; rm knocked
     }}
+    # Only root sees that a socket is the tunnel's. One that nobody has accepted has no inode.
+    held() {{ ss -Htnpe | awk '!/ ino:0 / && (/secmpi-tunnel/ || !/users:/)' | wc -l; }}
     "$@" & job=$!
     await asked; knock; touch allowed
     await ready.0; await ready.1; knock
-    until [ $(ss -Htnp | grep -c secmpi-tunnel) -gt 400 ]; do sleep 0.1; done; sleep 2
-    echo "held: $(ss -Htnp | grep -c secmpi-tunnel)"
+    until [ $(held) -gt 400 ]; do sleep 0.1; done; sleep 2
+    echo "held: $(held)"
     touch go; wait $job"""
 
 

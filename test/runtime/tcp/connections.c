@@ -6,7 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/filter.h>
+#include <netinet/in.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -79,9 +79,10 @@ static void a_greeting_that_is_lost_is_made_again(void) {
   harness.stalls_greeting = false;
   harness_meet();
   if (test_rank == 2) {
-    struct sock_fprog drop_all = {1, &(struct sock_filter)BPF_STMT(BPF_RET | BPF_K, 0)};
+    // No packet has this many hops left, so all are dropped. A filter would need privileges.
+    int hops = 255;
     lost = secmpi_socket_accept(secmpi_tcp.door.listeners[0], &(secmpi_inet){0});
-    CHECK(!setsockopt(lost, SOL_SOCKET, SO_ATTACH_FILTER, &drop_all, sizeof drop_all));
+    CHECK(!setsockopt(lost, IPPROTO_IP, IP_MINTTL, &hops, sizeof hops));
   }
   harness_meet();
   while (test_rank == 0 && !secmpi_tcp.by_rank[2]->greeted)
