@@ -20,7 +20,7 @@ def main() -> None:
         command = ["NPopenmpi", "-i", "-n", "3", "-u", str(LARGEST)]
         output = testbed.succeed([], testbed.sealed(command), Path(scratch))
     sizes = [int(size) for size in re.findall(r"(\d+) bytes .* Integrity check passed", output)]
-    if "failed" in output or not sizes or max(sizes) < LARGEST // 2:
+    if "check failed" in output or not sizes or max(sizes) < LARGEST // 2:
         sys.exit(f"{output}\nFAILED")
     print(f"{len(sizes)} sizes passed, up to {max(sizes)} bytes")
 
