@@ -16,13 +16,13 @@ bool secmpi_api_is_fatal(MPI_Errhandler handler) {
 static bool ends_the_job(MPI_Comm comm) {
   MPI_Errhandler handler;
   if (PMPI_Comm_get_errhandler(comm, &handler) != MPI_SUCCESS)
-    return true;
+    return false; /* a fatal one would not have let that call return */
   bool fatal = secmpi_api_is_fatal(handler);
   PMPI_Errhandler_free(&handler);
   return fatal;
 }
 
-void secmpi_api_name_error(int error, const char *body) {
+void secmpi_api_end_job(MPI_Comm comm, int error, const char *body) {
   static const char prefix[] = "secmpi_api_";
   bool is_body = strncmp(body, prefix, strlen(prefix)) == 0;
   char text[MPI_MAX_ERROR_STRING] = "unknown error";
@@ -30,6 +30,12 @@ void secmpi_api_name_error(int error, const char *body) {
   PMPI_Error_string(error, text, &length);
   secmpi_log_last("%s%s failed on rank %d: %s", is_body ? "MPI_" : "",
                   is_body ? body + strlen(prefix) : body, secmpi_job.rank, text);
+  if (comm == MPI_COMM_NULL)
+    PMPI_Abort(MPI_COMM_WORLD, error);
+  else
+    PMPI_Comm_call_errhandler(comm, error);
+  /* MPICH's abort returns, and leaves the killing to its launcher. The status has eight bits. */
+  _exit(error % 256 ? error : 1);
 }
 
 int secmpi_api_raise(MPI_Comm comm, int error, const char *body) {
@@ -37,12 +43,9 @@ int secmpi_api_raise(MPI_Comm comm, int error, const char *body) {
   if (!secmpi_comm_find(comm))
     comm = MPI_COMM_WORLD;
   secmpi_unlock();
-  bool fatal = ends_the_job(comm);
-  if (fatal)
-    secmpi_api_name_error(error, body);
+  if (ends_the_job(comm))
+    secmpi_api_end_job(comm, error, body);
   PMPI_Comm_call_errhandler(comm, error);
-  if (fatal) /* MPICH's abort returns, and leaves the killing to its launcher */
-    _exit(error);
   return error;
 }
 

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef struct {
   secmpi_callback *function; /* NULL for a predefined handler */
@@ -110,15 +109,12 @@ __attribute__((cold)) static void invoke(const secmpi_win *win, int error, const
   bool fatal = secmpi_api_is_fatal(win->errhandler);
   handler called = is_predefined(win->errhandler) ? (handler){0} : *find(win->errhandler);
   secmpi_unlock();
-  if (fatal) {
-    secmpi_api_name_error(error, body);
-    PMPI_Abort(MPI_COMM_WORLD, error);
-    _exit(error); /* MPICH's returns, and leaves the killing to its launcher */
-  } else if (called.language == SECMPI_FROM_FORTRAN) {
+  if (fatal)
+    secmpi_api_end_job(MPI_COMM_NULL, error, body);
+  if (called.language == SECMPI_FROM_FORTRAN)
     ((fortran_function *)called.function)(&(MPI_Fint){SECMPI_HANDLE_TO_INT(handle)}, &error);
-  } else if (called.function) {
+  else if (called.function)
     ((MPI_Win_errhandler_function *)called.function)(&handle, &error, body, NULL);
-  }
 }
 
 int secmpi_win_leave(secmpi_win *win, int error, const char *body) {
