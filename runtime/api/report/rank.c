@@ -33,6 +33,10 @@ static uint64_t records_sent_to(int rank) {
   return peer && peer->endpoint ? peer->out.position : 0;
 }
 
+void secmpi_report_rank_note_ports(void) {
+  started_on_udp = secmpi_host_uses_udp();
+}
+
 void secmpi_report_rank_start(void) {
   destinations = secmpi_alloc((size_t)secmpi_job.size, sizeof *destinations);
   for (int rank = 0; rank < secmpi_job.size; rank++)
@@ -52,8 +56,6 @@ void secmpi_report_rank_free(void) {
 
 secmpi_report_totals secmpi_report_rank_totals(void) {
   has_used_rdma = has_used_rdma || secmpi_host_uses_rdma();
-  if (!destinations) /* later ports are the program's own */
-    started_on_udp = secmpi_host_uses_udp();
   return (secmpi_report_totals){.sealed = at_stop.sealed,
                                 .unsealed = at_stop.unsealed,
                                 .ranks = 1,

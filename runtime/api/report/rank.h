@@ -6,6 +6,9 @@
 
 #include <stdio.h>
 
+/* Call once, as MPI starts: later ports are the program's own. */
+void secmpi_report_rank_note_ports(void);
+
 /* These two enclose the program's own traffic, which is all that the rest tell of. */
 void secmpi_report_rank_start(void);
 void secmpi_report_rank_stop(void);

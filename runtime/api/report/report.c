@@ -95,6 +95,7 @@ void secmpi_report_start(int least_bid) {
   state.writer = least_bid / 2;
   state.json = least_bid % 2;
   if (state.wanted) {
+    secmpi_report_rank_note_ports();
     secmpi_report_totals totals = add_up();
     char *descriptions = gather(secmpi_report_roster_describe);
     if (is_writer())

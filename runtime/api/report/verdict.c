@@ -83,21 +83,15 @@ static const char *summarise(const secmpi_report_totals *totals, bool finished) 
     return "Some MPI data was not sealed by secmpi, or may not have been.";
   if (!all_launched(totals))
     return "All MPI messages were sealed. The launcher's traffic and MPI's headers were not.";
-  if (totals->by_rsh && totals->on_rdma)
-    return "All MPI messages were sealed. RDMA headers, and the commands that started the daemons, "
-           "were not.";
-  if (totals->by_rsh && totals->on_udp)
-    return "All MPI messages were sealed. Any headers that MPI sent over UDP, and the commands "
-           "that started the daemons, were not.";
+  if (totals->by_rsh && !all_tunnelled(totals))
+    return "All MPI messages were sealed. Any headers that MPI sent over RDMA or UDP, and the "
+           "commands that started the daemons, were not.";
   if (totals->by_rsh)
     return "All MPI messages were sealed, and the launcher's and MPI's TCP between hosts was "
            "encrypted. The commands that started the daemons were not.";
-  if (totals->on_rdma)
-    return "All MPI messages were sealed, and the launcher's traffic was encrypted. RDMA headers "
-           "were not.";
-  if (totals->on_udp)
+  if (!all_tunnelled(totals))
     return "All MPI messages were sealed, and the launcher's traffic was encrypted. Any headers "
-           "that MPI sent over UDP were not.";
+           "that MPI sent over RDMA or UDP were not.";
   return "All MPI messages were sealed, and the launcher's and MPI's TCP between hosts was "
          "encrypted.";
 }

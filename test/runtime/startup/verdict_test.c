@@ -39,8 +39,13 @@ static void check(const secmpi_report_totals *job, bool finished) {
       assert_null(strstr(verdict.findings[i].text, "environment"));
   if (!tunnelled)
     assert_null(strstr(verdict.summary, "MPI's TCP between hosts"));
-  assert_int_equal(strncmp(verdict.summary, "All ", 4) == 0,
-                   finished && !job->bypassing && !job->internode);
+  bool sealed = finished && !job->bypassing && !job->internode;
+  assert_int_equal(strncmp(verdict.summary, "All ", 4) == 0, sealed);
+  if (sealed && launched) {
+    assert_true(!job->on_rdma || strstr(verdict.summary, "RDMA"));
+    assert_true(!job->on_udp || strstr(verdict.summary, "UDP"));
+    assert_true(!job->by_rsh || strstr(verdict.summary, "daemons"));
+  }
 }
 
 UNIT_TEST(every_mix_of_two_ranks) {
