@@ -17,6 +17,8 @@ typedef struct {
   const secmpi_usage *runtime; /* or NULL */
 } hearing;
 
+static const char hidden_methods[] = "methods of MPI's C++ bindings";
+
 static const char *title(const hearing *in, const secmpi_usage *usage) {
   return in->member ? in->member : secmpi_path_name(usage->image->path);
 }
@@ -106,7 +108,10 @@ static void count_calls(const hearing *in, const secmpi_usage *usage) {
   }
   for (size_t i = 0; i < usage->looked_up.count; i++)
     count_call(in, usage, usage->looked_up.items[i], true);
-  bool may_have_mpi = has_mpi_library(in) || in->usages->image->kind == SECMPI_IMAGE_OBJECT;
+  bool is_object = usage->image->kind == SECMPI_IMAGE_OBJECT;
+  if (usage->calls_hidden_methods && !is_object)
+    count_call(in, usage, hidden_methods, true);
+  bool may_have_mpi = has_mpi_library(in) || is_object;
   for (size_t i = 0; may_have_mpi && i < usage->plain_calls.count; i++)
     count_call(in, usage, usage->plain_calls.items[i], false);
 }
@@ -117,7 +122,7 @@ static bool loads_code(const hearing *in, const secmpi_usage *usage) {
                                              "libperl",   "libruby",      "libtcl",  "liblua",
                                              "libjli",    "liboctinterp", NULL};
   return usage->calls_dlopen && usage->image->kind != SECMPI_IMAGE_OBJECT &&
-         (usage == in->usages || usage->count ||
+         (usage == in->usages || usage->count || usage->calls_hidden_methods ||
           secmpi_text_starts_any(title(in, usage), interpreters));
 }
 
@@ -227,10 +232,10 @@ static void judge_without_runtime(const hearing *in) {
   for (const secmpi_usage *usage = in->usages; usage < in->usages + in->count; usage++) {
     const secmpi_name *call =
         usage->part == SECMPI_PART_PROGRAM ? unprotected_call(in, usage) : NULL;
-    if (call && reaches_mpi(in, call->symbol)) {
+    if (call ? reaches_mpi(in, call->symbol) : usage->calls_hidden_methods) {
       secmpi_report_add(in->report, SECMPI_RULE_NO_RUNTIME, in->file, "",
                         "%s calls %s, and secmpi's runtime is not loaded", title(in, usage),
-                        call->function);
+                        call ? call->function : hidden_methods);
       return;
     }
   }

@@ -96,17 +96,6 @@ static bool imports_sealed(const secmpi_usage *usage) {
   return false;
 }
 
-/* MPICH keeps its virtual methods in a library, so their caller may import no MPI function at all.
- * In a linked file, one sealed import stands for whichever of them it calls. */
-static void add_hidden_methods(secmpi_usage *usage) {
-  usage->calls_hidden_methods = true;
-  secmpi_mention mention = {0};
-  if (usage->image->kind == SECMPI_IMAGE_OBJECT || !secmpi_name_parse("MPI_Send", &mention.name))
-    return;
-  mention.name.function = "methods of MPI's C++ bindings";
-  append(usage, mention);
-}
-
 secmpi_usage secmpi_usage_find(const secmpi_image *image, bool is_input) {
   secmpi_usage usage = {.image = image, .part = part_of(image)};
   secmpi_bindings bindings = secmpi_bindings_find(image, is_input);
@@ -127,8 +116,9 @@ secmpi_usage secmpi_usage_find(const secmpi_image *image, bool is_input) {
     if (!usage.other_transport)
       usage.other_transport = transport_of(symbol->name);
   }
-  if (bindings.holds_object && usage.part == SECMPI_PART_PROGRAM && !imports_sealed(&usage))
-    add_hidden_methods(&usage);
+  /* MPICH keeps its virtual methods in a library, so their caller may import no MPI function. */
+  usage.calls_hidden_methods =
+      bindings.holds_object && usage.part == SECMPI_PART_PROGRAM && !imports_sealed(&usage);
   if (usage.calls_dlsym && usage.part == SECMPI_PART_PROGRAM)
     find_looked_up(&usage);
   secmpi_words_free(&bindings.asked);
