@@ -1,5 +1,6 @@
 """Runs a test's jobs across the testbed. As a command it takes two-hosts' arguments."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -15,9 +16,17 @@ def sealed(command: Sequence[str]) -> list[str]:
     return [os.environ["TEST_SECMPI"], "run", *command]
 
 
+@functools.cache
+def launcher_version() -> str:
+    return subprocess.check_output([os.environ["TEST_MPIEXEC"], "--version"], timeout=60, text=True)
+
+
 def is_mpich() -> bool:
-    version = subprocess.check_output([os.environ["TEST_MPIEXEC"], "--version"], timeout=60)
-    return b"HYDRA" in version
+    return "HYDRA" in launcher_version()
+
+
+def is_open_mpi_5() -> bool:
+    return ") 5." in launcher_version()
 
 
 def skip(reason: str) -> None:

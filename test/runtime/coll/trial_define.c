@@ -7,18 +7,11 @@ struct block {
   MPI_Datatype type;
 };
 
-static MPI_Aint extent_of(MPI_Datatype type) {
-  MPI_Aint lower = 0;
-  MPI_Aint extent = 0;
-  CHECK_MPI(MPI_Type_get_extent(type, &lower, &extent));
-  return extent;
-}
-
 static struct block block_of(const struct trial *trial, const struct side *side, int index) {
   if (!side->counts)
-    return (struct block){side->buffer + extent_of(side->type) * side->count * index, side->count,
-                          side->type};
-  MPI_Aint unit = trial->kind == ALLTOALLW ? 1 : extent_of(side->type);
+    return (struct block){side->buffer + (MPI_Aint)extent_of(side->type) * side->count * index,
+                          side->count, side->type};
+  MPI_Aint unit = trial->kind == ALLTOALLW ? 1 : (MPI_Aint)extent_of(side->type);
   return (struct block){side->buffer + unit * side->offsets[index], side->counts[index],
                         side->types[index]};
 }
@@ -84,16 +77,16 @@ static void reduce(const struct trial *trial, int peers) {
     if (trial->kind != REDUCE || trial->root == i)
       out[i] = (struct block){trial->out.buffer, total, type};
     if (receives)
-      in[i] = (struct block){test_alloc((size_t)(extent_of(type) * total)), total, type};
+      in[i] = (struct block){test_alloc(extent_of(type) * (size_t)total), total, type};
   }
   exchange(trial->comm, peers, out, in);
   if (!receives)
     return;
   for (int i = 1; i < peers; i++)
     CHECK_MPI(MPI_Reduce_local(in[i - 1].at, in[i].at, total, type, trial->op));
-  CHECK_MPI(PMPI_Sendrecv(in[peers - 1].at + extent_of(type) * elements_before(trial, rank),
-                          trial->in.count, type, 0, 0, trial->in.buffer, trial->in.count, type, 0,
-                          0, MPI_COMM_SELF, MPI_STATUS_IGNORE));
+  CHECK_MPI(PMPI_Sendrecv(
+      in[peers - 1].at + (MPI_Aint)extent_of(type) * elements_before(trial, rank), trial->in.count,
+      type, 0, 0, trial->in.buffer, trial->in.count, type, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE));
   for (int i = 0; i < peers; i++)
     free(in[i].at);
 }

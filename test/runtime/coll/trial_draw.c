@@ -18,7 +18,7 @@ static struct reducer {
 static MPI_Datatype map_type, spaced_map_type;
 static MPI_Op compose_op, add_op;
 
-static size_t extent_of(MPI_Datatype type) {
+size_t extent_of(MPI_Datatype type) {
   MPI_Aint lower = 0;
   MPI_Aint extent = 0;
   CHECK_MPI(MPI_Type_get_extent(type, &lower, &extent));

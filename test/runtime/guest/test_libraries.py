@@ -7,6 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import testbed
+
 SECMPI = os.environ["TEST_SECMPI"]
 LIBCRYPTO = Path(os.environ["TEST_LIBCRYPTO"])
 SOURCE = Path(__file__).with_name("with_libraries.c")
@@ -77,7 +79,7 @@ class Libraries(unittest.TestCase):
         self.assert_finishes(self.program, "init", other, "finish")
 
     def test_finalizing_after_the_exit_handler_of_openssl(self) -> None:
-        if b"HYDRA" in subprocess.check_output([os.environ["TEST_MPIEXEC"], "--version"]):
+        if testbed.is_mpich():
             self.skipTest("this launcher at times kills such a job, with or without secmpi")
         self.assert_finishes(self.with_openssl, "finish-at-exit", "use-openssl", "init")
 
@@ -104,7 +106,8 @@ class Libraries(unittest.TestCase):
     def test_address_sanitizer(self) -> None:
         program = self.folder / "sanitized"
         compile_with_gcc(SOURCE, "-o", program, "-ldl", "-fsanitize=address")
-        if launch(program, "init", "finish", ASAN_OPTIONS="detect_leaks=0").returncode:
+        if testbed.is_open_mpi_5() and launch(program, "init", "finish",
+                                              ASAN_OPTIONS="detect_leaks=0").returncode:
             self.skipTest("this MPI library fails under the sanitizer, even without secmpi")
         # The MPI library leaks, so this also shows that the user's options still hold.
         self.assert_finishes("env", program, "init", "finish", ASAN_OPTIONS="detect_leaks=0")

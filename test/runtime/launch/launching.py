@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
@@ -16,7 +15,6 @@ PROGRAMS = Path(os.environ["TEST_PROGRAMS"])
 PROGRAM = str(PROGRAMS / "launch_program")
 SECMPI = os.environ["TEST_SECMPI"]
 MPIRUN = os.environ["TEST_MPIEXEC"]
-VERSION = subprocess.check_output([MPIRUN, "--version"], timeout=60, text=True)
 IS_MPICH = testbed.is_mpich()
 LAUNCHED = ["--clean", "--launch", SECMPI]
 REFUSED = "secmpi: authentication failed"
@@ -26,7 +24,7 @@ def with_agent(agent: str) -> list[str]:
     """The launcher's options that name an ssh agent."""
     if IS_MPICH:
         return ["-launcher-exec", agent]
-    return ["--prtemca", "plm_ssh_agent", agent] if ") 5" in VERSION else [
+    return ["--prtemca", "plm_ssh_agent", agent] if testbed.is_open_mpi_5() else [
         "--mca", "plm_rsh_agent", agent]
 
 

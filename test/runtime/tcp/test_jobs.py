@@ -10,10 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+import testbed
+
 PROGRAM = os.environ["TEST_PROGRAM"]
 MPIEXEC = os.environ["TEST_MPIEXEC"]
-OPEN_MPI = "HYDRA" not in subprocess.run([MPIEXEC, "--version"], capture_output=True, text=True,
-                                         timeout=60).stdout
+OPEN_MPI = not testbed.is_mpich()
 FALL_BACK = "so messages between hosts go sealed through the MPI library"
 
 

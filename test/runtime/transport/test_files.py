@@ -9,6 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import testbed
+
 ISOLATE = ["unshare", "--mount"]
 if os.geteuid():
     ISOLATE += ["--map-current-user", "--keep-caps"]
@@ -45,7 +47,7 @@ def left_by_killed_job(*steps: str, sealed: bool) -> set[str]:
 
 class Files(unittest.TestCase):
     def expect_shared_memory(self, preparation: str) -> None:
-        if b"HYDRA" in subprocess.check_output([os.environ["TEST_MPIEXEC"], "--version"]):
+        if testbed.is_mpich():
             self.skipTest("plain MPICH cannot start without room in /dev/shm")
         with tempfile.TemporaryDirectory() as folder:
             job = subprocess.run(command(preparation), cwd=folder, stdin=subprocess.DEVNULL,
