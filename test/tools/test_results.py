@@ -87,6 +87,15 @@ class Page(Case):
                      "| TCP, 25 Gbit/s | 5 |", "(Beads, cuda not run)", "| table | 3 ms |"]:
             self.assertIn(text, page)
 
+    def test_the_spread_of_the_runs_is_shown(self) -> None:
+        self.measure("run-2/shm.all", [("pingpong", 64 * KIB, "")], {**TIMES, "secmpi": 2250})
+        for link in LINKS:
+            for calibrated in False, True:
+                self.measure(f"run-2/{link}.{calibrated}", [("sweep", MIB, "")],
+                             {"auto": 120, "fixed": 100}, calibrated=calibrated)
+        self.generate(0)
+        self.assertIn("the runs gave 1.50 to 2.25", (self.folder / "page.md").read_text("utf-8"))
+
     def test_each_missing_input_names_its_command(self) -> None:
         for name in "study.txt", "conformance.txt":
             (self.folder / name).unlink()

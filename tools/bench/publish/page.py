@@ -122,13 +122,18 @@ def fixed_costs(measured: Results, runs: list[Results]) -> Fields:
             "counter": ratio(counter[0]), "counter_computing": ratio(counter[1])}
 
 
+def variation(runs: list[Results]) -> Fields:
+    trials = [one(run, "pingpong", "shm", 64 * KIB) for run in runs]
+    return {"variation": span([trial.ratio("secmpi", "plain").median for trial in trials], ".2f")}
+
+
 def bench(folder: Path, measured: Results, runs: list[Results]) -> Fields:
     commands = Log(folder, "bench/command.txt").text.splitlines()
     return {"bench": " and ".join(f"`{command}`" for command in commands),
             "machine": measured.machine, "software": measured.software,
             "workers": str(measured.workers),
             **pingpong(measured), **operations(measured), **hosts(measured), **model(runs),
-            **fixed_costs(measured, runs)}
+            **fixed_costs(measured, runs), **variation(runs)}
 
 
 def apps(log: Log, machine: str) -> Fields:
