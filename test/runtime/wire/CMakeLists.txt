@@ -20,6 +20,7 @@ secmpi_plain_program(wire_one_put one_put.c)
 secmpi_wire_test(wire_tamper "${CMAKE_CURRENT_SOURCE_DIR}/tamper.py"
   $<TARGET_FILE:wire_one_message> $<TARGET_FILE:wire_one_put>)
 secmpi_wire_test(wire_netpipe "${CMAKE_CURRENT_SOURCE_DIR}/netpipe.py")
+secmpi_wire_test(wire_clean_up "${CMAKE_CURRENT_SOURCE_DIR}/test_clean_up.py")
 secmpi_wire_test(wire_harness "${CMAKE_CURRENT_SOURCE_DIR}/harness_test.py"
   "${SECMPI_MPI_LIBRARY_PATHS}")
 
