@@ -35,12 +35,13 @@ def skip(reason: str) -> None:
 
 
 def run(options: Sequence[str], job: Sequence[str], folder: Path,
-        environment: Mapping[str, str] = {}, stdin: str = "") -> tuple[int, str]:
+        environment: Mapping[str, str] = {}, stdin: str = "",
+        seconds: int = JOB_SECONDS) -> tuple[int, str]:
     """The job's exit status and output. Ends the test as skipped if there can be no testbed."""
     launcher = os.environ["TEST_MPIEXEC"]
     path = f"{Path(launcher).parent}:{os.environ['PATH']}"
     result = subprocess.run(
-        ["timeout", str(JOB_SECONDS), TWO_HOSTS, *options, "--", *job], cwd=folder,
+        ["timeout", str(seconds), TWO_HOSTS, *options, "--", *job], cwd=folder,
         env={**os.environ, "PATH": path, **environment}, input=stdin,
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
     if result.returncode == SKIPPED:

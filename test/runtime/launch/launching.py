@@ -53,10 +53,14 @@ class Case(unittest.TestCase):
         return output
 
     def fail_with(self, message: str, options: list[str], job: list[str], **variables: str) -> None:
-        status, output = self.job(options, job, "", **variables)
-        # Even without secmpi, Open MPI 5's launcher can hang if a rank ends while another connects.
-        if status == testbed.TIMED_OUT and "PMIX_ERR_UNREACH" in output:
-            status, output = self.job(options, job, "", **variables)
+        # Even without secmpi, Open MPI 5's launcher can deadlock in PMIx if a rank ends while
+        # another connects: on a busy machine, in one such job of eight.
+        tries, seconds = (4, 45) if testbed.is_open_mpi_5() else (1, testbed.JOB_SECONDS)
+        for _ in range(tries):
+            status, output = testbed.run(options, job, self.folder,
+                                         {"HOME": str(self.folder), **variables}, seconds=seconds)
+            if status != testbed.TIMED_OUT or "PMIX_ERR_UNREACH" not in output:
+                break
         self.assertNotIn(status, (0, testbed.TIMED_OUT), output)
         self.assertRegex(output, message)
         self.assertNotIn(" of 2 on ", output)
