@@ -30,10 +30,15 @@ void secmpi_api_end_job(MPI_Comm comm, int error, const char *body) {
   PMPI_Error_string(error, text, &length);
   secmpi_log_last("%s%s failed on rank %d: %s", is_body ? "MPI_" : "",
                   is_body ? body + strlen(prefix) : body, secmpi_job.rank, text);
-  if (comm == MPI_COMM_NULL)
-    PMPI_Abort(MPI_COMM_WORLD, error);
-  else
+  /* Called like this, MPICH's handler only exits. Hydra can miss that, and leave the others
+   * waiting for ever. */
+#ifdef OPEN_MPI
+  if (comm != MPI_COMM_NULL)
     PMPI_Comm_call_errhandler(comm, error);
+#else
+  (void)comm;
+#endif
+  PMPI_Abort(MPI_COMM_WORLD, error);
   /* MPICH's abort returns, and leaves the killing to its launcher. The status has eight bits. */
   _exit(error % 256 ? error : 1);
 }

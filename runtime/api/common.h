@@ -18,8 +18,9 @@
  * __func__ of a secmpi_api_* function, or the name of an MPI function. */
 int secmpi_api_raise(MPI_Comm comm, int error, const char *body) __attribute__((cold));
 
-/* Prints which call failed, as the MPI library's own message cannot, and runs the fatal handler of
- * `comm`. For an object that the library does not know, `comm` is MPI_COMM_NULL. */
+/* Prints which call failed, as the MPI library's own message cannot, and ends the job as the fatal
+ * handler of `comm` would. For an object that the library does not know, `comm` is MPI_COMM_NULL.
+ */
 _Noreturn void secmpi_api_end_job(MPI_Comm comm, int error, const char *body) __attribute__((cold));
 
 /* Whether it is one of the predefined handlers that end the job. */

@@ -1,15 +1,37 @@
-// Usage: fatal [abort]
+// Usage: fatal [abort|late]
 // Under a handler that ends the job, a failed call is named and the next statement never runs.
+//   abort: the handler is MPI_ERRORS_ABORT.
+//   late:  the launcher gets no processor for a while, and must still end the other rank.
 #include "support/test.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+// For longer than the rank waits for its last message to be read.
+static void pause_the_launcher(void) {
+  pid_t launcher = getppid();
+  pid_t child = fork();
+  CHECK(child >= 0);
+  if (!child) {
+    closefrom(0);
+    sleep(2);
+    _exit(kill(launcher, SIGCONT));
+  }
+  usleep(100000);
+  CHECK_EQ(kill(launcher, SIGSTOP), 0);
+}
 
 int main(int argc, char **argv) {
   CHECK_MPI(MPI_Init(&argc, &argv));
+  const char *way = argc > 1 ? argv[1] : "";
 #ifdef MPI_ERRORS_ABORT
-  if (argc > 1)
+  if (strcmp(way, "abort") == 0)
     CHECK_MPI(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ABORT));
 #endif
   CHECK_MPI(MPI_Comm_rank(MPI_COMM_WORLD, &test_rank));
   if (test_rank == 1) {
+    if (strcmp(way, "late") == 0)
+      pause_the_launcher();
     MPI_Send(NULL, 0, MPI_INT, 99, 0, MPI_COMM_WORLD);
     FAIL("the program ran on");
   }
