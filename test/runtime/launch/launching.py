@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tempfile
 import unittest
 from pathlib import Path
@@ -53,17 +54,19 @@ class Case(unittest.TestCase):
         return output
 
     def fail_with(self, message: str, options: list[str], job: list[str], **variables: str) -> None:
-        # Even without secmpi, Open MPI 5's launcher can deadlock in PMIx if a rank ends while
-        # another connects: on a busy machine, in one such job of eight.
-        tries, seconds = (4, 45) if testbed.is_open_mpi_5() else (1, testbed.JOB_SECONDS)
+        # If a rank ends while another connects, Open MPI 5's launcher can deadlock in PMIx, even
+        # without secmpi, or lose the rank's message. On a busy machine, one job in eight hangs.
+        tries, seconds = (6, 45) if testbed.is_open_mpi_5() else (1, testbed.JOB_SECONDS)
         for _ in range(tries):
             status, output = testbed.run(options, job, self.folder,
                                          {"HOME": str(self.folder), **variables}, seconds=seconds)
-            if status != testbed.TIMED_OUT or "PMIX_ERR_UNREACH" not in output:
+            self.assertNotEqual(status, 0, output)
+            self.assertNotIn(" of 2 on ", output)
+            told = status != testbed.TIMED_OUT and re.search(message, output)
+            if told or "PMIX_ERR_UNREACH" not in output:
                 break
-        self.assertNotIn(status, (0, testbed.TIMED_OUT), output)
+        self.assertNotEqual(status, testbed.TIMED_OUT, output)
         self.assertRegex(output, message)
-        self.assertNotIn(" of 2 on ", output)
 
     def captured(self) -> bytes:
         return b"\n".join(pcap.payloads(self.folder / "wire.pcap"))

@@ -28,15 +28,19 @@ class Job(NamedTuple):
 
 def run(*ending: str, settings: tuple[str, ...] = ("tcp", "tcp"), **environment: str) -> Job:
     """One rank for each value of SECMPI_TRANSPORT."""
-    ranks = [word for setting in settings for word in
-             (":", "-n", "1", "env", f"SECMPI_TRANSPORT={setting}", PROGRAM, *ending)]
     # Launchers that start together would race to make one folder of the same name.
     with tempfile.TemporaryDirectory() as folder:
+        # A launcher that is told to abort may drop output, so the ranks write theirs to a file.
+        output = Path(folder, "output")
+        output.touch()
+        ranks = [word for setting in settings for word in (
+            ":", "-n", "1", "sh", "-c", 'exec env "$@" >>"$0"', str(output),
+            f"SECMPI_TRANSPORT={setting}", PROGRAM, *ending)]
         job = subprocess.run(
             [MPIEXEC, *ranks[1:]], stdin=subprocess.DEVNULL, capture_output=True, text=True,
             timeout=90, env={**os.environ, "TMPDIR": folder,
                              "OMPI_MCA_odls_base_sigkill_timeout": "0", **environment})
-    lines = sorted(re.findall(r"^rank (\d+) (\S+) (.*)$", job.stdout, re.MULTILINE))
+        lines = sorted(re.findall(r"^rank (\d+) (\S+) (.*)$", output.read_text(), re.MULTILINE))
     return Job(job.returncode, [line[1] for line in lines], [line[2] for line in lines],
                [line for line in job.stderr.splitlines() if "secmpi:" in line], job.stderr)
 
