@@ -106,8 +106,7 @@ class Libraries(unittest.TestCase):
     def test_address_sanitizer(self) -> None:
         program = self.folder / "sanitized"
         compile_with_gcc(SOURCE, "-o", program, "-ldl", "-fsanitize=address")
-        if testbed.is_open_mpi_5() and launch(program, "init", "finish",
-                                              ASAN_OPTIONS="detect_leaks=0").returncode:
+        if launch(program, "init", "finish", ASAN_OPTIONS="detect_leaks=0").returncode:
             self.skipTest("this MPI library fails under the sanitizer, even without secmpi")
         # The MPI library leaks, so this also shows that the user's options still hold.
         self.assert_finishes("env", program, "init", "finish", ASAN_OPTIONS="detect_leaks=0")
