@@ -1,46 +1,15 @@
 #include "api/common.h"
 
 #include "base/log.h"
-
-#include <string.h>
-#include <unistd.h>
-
-bool secmpi_api_is_fatal(MPI_Errhandler handler) {
-#ifdef MPI_ERRORS_ABORT
-  if (handler == MPI_ERRORS_ABORT)
-    return true;
-#endif
-  return handler == MPI_ERRORS_ARE_FATAL;
-}
+#include "job/fatal.h"
 
 static bool ends_the_job(MPI_Comm comm) {
   MPI_Errhandler handler;
   if (PMPI_Comm_get_errhandler(comm, &handler) != MPI_SUCCESS)
     return false; /* a fatal one would not have let that call return */
-  bool fatal = secmpi_api_is_fatal(handler);
+  bool fatal = secmpi_handler_is_fatal(handler);
   PMPI_Errhandler_free(&handler);
   return fatal;
-}
-
-void secmpi_api_end_job(MPI_Comm comm, int error, const char *body) {
-  static const char prefix[] = "secmpi_api_";
-  bool is_body = strncmp(body, prefix, strlen(prefix)) == 0;
-  char text[MPI_MAX_ERROR_STRING] = "unknown error";
-  int length;
-  PMPI_Error_string(error, text, &length);
-  secmpi_log_last("%s%s failed on rank %d: %s", is_body ? "MPI_" : "",
-                  is_body ? body + strlen(prefix) : body, secmpi_job.rank, text);
-  /* Called like this, MPICH's handler only exits. Hydra can miss that, and leave the others
-   * waiting for ever. */
-#ifdef OPEN_MPI
-  if (comm != MPI_COMM_NULL)
-    PMPI_Comm_call_errhandler(comm, error);
-#else
-  (void)comm;
-#endif
-  PMPI_Abort(MPI_COMM_WORLD, error);
-  /* MPICH's abort returns, and leaves the killing to its launcher. The status has eight bits. */
-  _exit(error % 256 ? error : 1);
 }
 
 int secmpi_api_raise(MPI_Comm comm, int error, const char *body) {
@@ -49,7 +18,7 @@ int secmpi_api_raise(MPI_Comm comm, int error, const char *body) {
     comm = MPI_COMM_WORLD;
   secmpi_unlock();
   if (ends_the_job(comm))
-    secmpi_api_end_job(comm, error, body);
+    secmpi_job_end(comm, error, body);
   PMPI_Comm_call_errhandler(comm, error);
   return error;
 }

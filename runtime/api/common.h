@@ -18,14 +18,6 @@
  * __func__ of a secmpi_api_* function, or the name of an MPI function. */
 int secmpi_api_raise(MPI_Comm comm, int error, const char *body) __attribute__((cold));
 
-/* Prints which call failed, as the MPI library's own message cannot, and ends the job as the fatal
- * handler of `comm` would. For an object that the library does not know, `comm` is MPI_COMM_NULL.
- */
-_Noreturn void secmpi_api_end_job(MPI_Comm comm, int error, const char *body) __attribute__((cold));
-
-/* Whether it is one of the predefined handlers that end the job. */
-bool secmpi_api_is_fatal(MPI_Errhandler handler);
-
 /* Drops the lock, and raises `error` if it is one. */
 static inline int secmpi_api_leave(MPI_Comm comm, int error, const char *body) {
   secmpi_unlock();

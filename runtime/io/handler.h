@@ -1,9 +1,12 @@
-/* Keeps the errors of the runtime's own calls on a file from the program's error handler. Call
- * without the engine lock. */
+/* A file's error handler: raises the runtime's errors, and keeps those of its own calls from the
+ * program. Call without the engine lock. */
 #ifndef SECMPI_IO_HANDLER_H
 #define SECMPI_IO_HANDLER_H
 
 #include <mpi.h>
+
+/* Returns `error`. */
+int secmpi_io_raise(MPI_File file, int error);
 
 /* Between these two, errors on `file` are returned. It may be MPI_FILE_NULL. */
 MPI_Errhandler secmpi_io_handler_set_aside(MPI_File file);

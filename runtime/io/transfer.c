@@ -156,7 +156,7 @@ static bool aggregate(secmpi_file *file, const secmpi_io_transfer *transfer, MPI
     return false;
   set_status(status, *error == MPI_SUCCESS ? secmpi_io_places_bytes(&access.places) : 0);
   if (*error != MPI_SUCCESS)
-    PMPI_File_call_errhandler(file->native, *error);
+    secmpi_io_raise(file->native, *error);
   else if (uses_pointer)
     *error = PMPI_File_seek(file->native, start + etypes, MPI_SEEK_SET);
   return true;

@@ -18,11 +18,6 @@ static int unknown_file(void) {
   return PMPI_File_sync(MPI_FILE_NULL);
 }
 
-static int raise_on(const secmpi_file *file, int error) {
-  PMPI_File_call_errhandler(file->native, error);
-  return error;
-}
-
 /* Comes before a native call that can block on the file's other ranks. */
 static secmpi_file *meet(MPI_File native) {
   secmpi_file *file = find(native);
@@ -76,7 +71,7 @@ int secmpi_api_File_close(MPI_File *file) {
   int earlier = secmpi_io_aggregators_close(&closing->aggregators);
   secmpi_io_meet(closing);
   if (earlier != MPI_SUCCESS)
-    raise_on(closing, earlier);
+    secmpi_io_raise(closing->native, earlier);
   int error = PMPI_File_close(file);
   if (error == MPI_SUCCESS || *file == MPI_FILE_NULL) {
     secmpi_lock();
@@ -146,7 +141,7 @@ int secmpi_api_File_sync(MPI_File file) {
   int own = secmpi_io_aggregators_sync(&known->aggregators);
   secmpi_io_meet(known);
   int error = PMPI_File_sync(file);
-  return error != MPI_SUCCESS || own == MPI_SUCCESS ? error : raise_on(known, own);
+  return error != MPI_SUCCESS || own == MPI_SUCCESS ? error : secmpi_io_raise(known->native, own);
 }
 
 int secmpi_api_File_seek_shared(MPI_File file, MPI_Offset offset, int whence) {
@@ -164,7 +159,7 @@ static int begin(MPI_File native, secmpi_io_transfer what) {
   if (!file)
     return unknown_file();
   if (file->split.active)
-    return raise_on(file, MPI_ERR_IO);
+    return secmpi_io_raise(file->native, MPI_ERR_IO);
   int error = secmpi_io_collective(file, what, &file->split.status);
   file->split.active = error == MPI_SUCCESS;
   return error;
@@ -175,7 +170,7 @@ static int end(MPI_File native, MPI_Status *status) {
   if (!file)
     return unknown_file();
   if (!file->split.active)
-    return raise_on(file, MPI_ERR_IO);
+    return secmpi_io_raise(file->native, MPI_ERR_IO);
   file->split.active = false;
   if (status != MPI_STATUS_IGNORE) {
     file->split.status.MPI_ERROR = status->MPI_ERROR;

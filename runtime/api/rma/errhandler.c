@@ -3,6 +3,7 @@
 #include "api/calls.h"
 #include "api/rma/win.h"
 #include "base/memory.h"
+#include "job/fatal.h"
 
 #include <stdlib.h>
 
@@ -21,7 +22,7 @@ static handler *find(MPI_Errhandler errhandler) {
 }
 
 static bool is_predefined(MPI_Errhandler errhandler) {
-  return errhandler == MPI_ERRORS_RETURN || secmpi_api_is_fatal(errhandler);
+  return errhandler == MPI_ERRORS_RETURN || secmpi_handler_is_fatal(errhandler);
 }
 
 static handler *hold(MPI_Errhandler errhandler) {
@@ -84,7 +85,7 @@ static int set_errhandler(secmpi_win *win, MPI_Errhandler errhandler) {
   }
   secmpi_win_drop_errhandler(win);
   win->errhandler = errhandler;
-  win->window.comm->errors_return = !secmpi_api_is_fatal(errhandler);
+  win->window.comm->errors_return = !secmpi_handler_is_fatal(errhandler);
   return MPI_SUCCESS;
 }
 
@@ -106,11 +107,11 @@ int secmpi_api_Win_get_errhandler(MPI_Win win, MPI_Errhandler *errhandler) {
 /* Drops the lock. */
 __attribute__((cold)) static void invoke(const secmpi_win *win, int error, const char *body) {
   MPI_Win handle = win->handle;
-  bool fatal = secmpi_api_is_fatal(win->errhandler);
+  bool fatal = secmpi_handler_is_fatal(win->errhandler);
   handler called = is_predefined(win->errhandler) ? (handler){0} : *find(win->errhandler);
   secmpi_unlock();
   if (fatal)
-    secmpi_api_end_job(MPI_COMM_NULL, error, body);
+    secmpi_job_end(MPI_COMM_NULL, error, body);
   if (called.language == SECMPI_FROM_FORTRAN)
     ((fortran_function *)called.function)(&(MPI_Fint){SECMPI_HANDLE_TO_INT(handle)}, &error);
   else if (called.function)

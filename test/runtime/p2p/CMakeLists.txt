@@ -88,9 +88,14 @@ secmpi_mpi_test(p2p_fatal RANKS 2 COMMAND p2p_fatal)
 secmpi_mpi_test(p2p_fatal_abort RANKS 2 COMMAND p2p_fatal abort)
 set_tests_properties(p2p_fatal p2p_fatal_abort PROPERTIES FAIL_REGULAR_EXPRESSION "FAILED"
   PASS_REGULAR_EXPRESSION "secmpi: MPI_Send failed on rank 1")
-# A launcher that is this late may drop the message, so the status tells: 6 is MPI_ERR_RANK.
-add_test(NAME p2p_fatal_late COMMAND sh -c "\"$@\"; echo status $?" sh
-  "${MPIEXEC_EXECUTABLE}" -n 2 $<TARGET_FILE:p2p_fatal> late)
-set_tests_properties(p2p_fatal_late PROPERTIES TIMEOUT 60 LABELS "runtime;mpi"
-  ENVIRONMENT "${SECMPI_TEST_ENVIRONMENT}" PASS_REGULAR_EXPRESSION "status 6\n"
-  FAIL_REGULAR_EXPRESSION "FAILED")
+# A launcher that is this late may drop the message, so the status tells: 6 is MPI_ERR_RANK, and
+# MPI_ERR_IO is 32 in MPICH and 35 in Open MPI.
+set(ways late file)
+set(statuses 6 "3[25]")
+foreach(way status IN ZIP_LISTS ways statuses)
+  add_test(NAME p2p_fatal_${way} COMMAND sh -c "\"$@\"; echo status $?" sh
+    "${MPIEXEC_EXECUTABLE}" -n 2 $<TARGET_FILE:p2p_fatal> ${way})
+  set_tests_properties(p2p_fatal_${way} PROPERTIES TIMEOUT 60 LABELS "runtime;mpi"
+    ENVIRONMENT "${SECMPI_TEST_ENVIRONMENT}" PASS_REGULAR_EXPRESSION "status ${status}\n"
+    FAIL_REGULAR_EXPRESSION "FAILED")
+endforeach()
