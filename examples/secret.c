@@ -38,7 +38,8 @@ int main(int argc, char **argv) {
   long trips = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
   if (size != 2 || trips < 1) {
     fprintf(stderr, "usage: mpirun -np 2 %s [ROUND-TRIPS]\n", argv[0]);
-    MPI_Abort(MPI_COMM_WORLD, 2);
+    MPI_Finalize();
+    return 2;
   }
   for (int i = 0; i < RECORDS && rank == 0; i++)
     snprintf(table[i].text, sizeof table[i].text, "SECRET account %05d has PIN %04d", i,

@@ -5,6 +5,9 @@
 #include <limits.h>
 #include <mpi.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { ROOT = 0 };
 
@@ -30,9 +33,20 @@ void study_mpi_finish(void) {
   MPI_Finalize();
 }
 
+static bool message_is_unread(void) {
+  struct stat status;
+  int unread;
+  return !fstat(STDERR_FILENO, &status) && S_ISFIFO(status.st_mode) &&
+         !ioctl(STDERR_FILENO, FIONREAD, &unread) && unread;
+}
+
 void study_mpi_abort(void) {
-  if (running)
-    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  if (!running)
+    return;
+  /* MPICH's launcher, told to abort, drops the output that it has not read. */
+  for (int milliseconds = 0; milliseconds < 1000 && message_is_unread(); milliseconds++)
+    usleep(1000);
+  MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
 }
 
 bool study_mpi_is_root(void) {
