@@ -64,8 +64,6 @@ void trial_fill(const struct trial *trial, uint64_t seed);
 // How many bytes of the receive buffer MPI defines after the call.
 size_t trial_defined_bytes(const struct trial *trial);
 
-size_t extent_of(MPI_Datatype type);
-
 // Composes maps x -> a x + b, each two uint32_t: associative, and not commutative.
 void compose_maps(void *in, void *inout, int *count, MPI_Datatype *type);
 

@@ -9,9 +9,9 @@ struct block {
 
 static struct block block_of(const struct trial *trial, const struct side *side, int index) {
   if (!side->counts)
-    return (struct block){side->buffer + (MPI_Aint)extent_of(side->type) * side->count * index,
-                          side->count, side->type};
-  MPI_Aint unit = trial->kind == ALLTOALLW ? 1 : (MPI_Aint)extent_of(side->type);
+    return (struct block){side->buffer + extent_of(side->type) * side->count * index, side->count,
+                          side->type};
+  MPI_Aint unit = trial->kind == ALLTOALLW ? 1 : extent_of(side->type);
   return (struct block){side->buffer + unit * side->offsets[index], side->counts[index],
                         side->types[index]};
 }
@@ -84,9 +84,9 @@ static void reduce(const struct trial *trial, int peers) {
     return;
   for (int i = 1; i < peers; i++)
     CHECK_MPI(MPI_Reduce_local(in[i - 1].at, in[i].at, total, type, trial->op));
-  CHECK_MPI(PMPI_Sendrecv(
-      in[peers - 1].at + (MPI_Aint)extent_of(type) * elements_before(trial, rank), trial->in.count,
-      type, 0, 0, trial->in.buffer, trial->in.count, type, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE));
+  CHECK_MPI(PMPI_Sendrecv(in[peers - 1].at + extent_of(type) * elements_before(trial, rank),
+                          trial->in.count, type, 0, 0, trial->in.buffer, trial->in.count, type, 0,
+                          0, MPI_COMM_SELF, MPI_STATUS_IGNORE));
   for (int i = 0; i < peers; i++)
     free(in[i].at);
 }

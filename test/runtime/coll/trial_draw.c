@@ -18,13 +18,6 @@ static struct reducer {
 static MPI_Datatype map_type, spaced_map_type;
 static MPI_Op compose_op, add_op;
 
-size_t extent_of(MPI_Datatype type) {
-  MPI_Aint lower = 0;
-  MPI_Aint extent = 0;
-  CHECK_MPI(MPI_Type_get_extent(type, &lower, &extent));
-  return (size_t)extent;
-}
-
 // Where the two words of an element of either map type lie, counted in words.
 struct words {
   size_t first, second, stride;

@@ -14,12 +14,6 @@ static int between(struct test_random *random, int least, int most) {
   return least + (int)test_random_below(random, (size_t)(most - least) + 1);
 }
 
-static MPI_Aint extent_of(MPI_Datatype type) {
-  MPI_Aint bound, extent;
-  CHECK_MPI(MPI_Type_get_extent(type, &bound, &extent));
-  return extent;
-}
-
 // Ascends, and starts at its lower bound. Equal generators give the same shape with any `unit`.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as `depth`
 static MPI_Datatype draw_type(struct test_random *random, MPI_Datatype unit, int depth, int most) {

@@ -44,9 +44,9 @@ class Case(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def job(self, options: list[str], job: list[str], stdin: str = "",
-            **variables: str) -> tuple[int, str]:
+            seconds: int = testbed.JOB_SECONDS, **variables: str) -> tuple[int, str]:
         variables = {"HOME": str(self.folder), **variables}
-        return testbed.run(options, job, self.folder, variables, stdin)
+        return testbed.run(options, job, self.folder, variables, stdin, seconds=seconds)
 
     def succeed(self, options: list[str], job: list[str], stdin: str = "", **variables: str) -> str:
         status, output = self.job(options, job, stdin, **variables)
@@ -58,8 +58,7 @@ class Case(unittest.TestCase):
         # without secmpi, or lose the rank's message. On a busy machine, one job in eight hangs.
         tries, seconds = (6, 45) if testbed.is_open_mpi_5() else (1, testbed.JOB_SECONDS)
         for _ in range(tries):
-            status, output = testbed.run(options, job, self.folder,
-                                         {"HOME": str(self.folder), **variables}, seconds=seconds)
+            status, output = self.job(options, job, "", seconds, **variables)
             self.assertNotEqual(status, 0, output)
             self.assertNotIn(" of 2 on ", output)
             told = status != testbed.TIMED_OUT and re.search(message, output)

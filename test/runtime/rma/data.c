@@ -10,12 +10,6 @@ static int roll(int least, int most) {
   return least + (int)test_random_below(&dice, (size_t)most - (size_t)least + 1);
 }
 
-static MPI_Aint extent_of(MPI_Datatype type) {
-  MPI_Aint lower, extent;
-  MPI_Type_get_extent(type, &lower, &extent);
-  return extent;
-}
-
 // Blocks that never overlap, in an order that need not ascend.
 static MPI_Datatype random_blocks(MPI_Datatype part) {
   enum { MOST = 6 };

@@ -118,6 +118,13 @@ static inline void test_check_filled(const char *file, int line, const void *buf
 
 #define CHECK_FILLED(buffer, bytes, seed) test_check_filled(__FILE__, __LINE__, buffer, bytes, seed)
 
+static inline MPI_Aint extent_of(MPI_Datatype type) {
+  MPI_Aint lower = 0;
+  MPI_Aint extent = 0;
+  CHECK_MPI(MPI_Type_get_extent(type, &lower, &extent));
+  return extent;
+}
+
 struct test_case {
   const char *name;
   void (*run)(void);
