@@ -1,6 +1,7 @@
 // Two ranks exchange runs of medium messages and wait for each, so that key stream is made ahead.
 // Sizes change, and short and long messages come between, so that much of it is made in vain.
 #include "crypto/aead.h"
+#include "model/plan.h"
 #include "support/test.h"
 
 #include <unistd.h>
@@ -30,8 +31,8 @@ static void pass(int from, int bytes, unsigned serial) {
 static void runs_of_one_size(void) {
   struct test_random random = {1};
   unsigned serial = 0;
-  if (!test_rank && !secmpi_aead_is_native(LONGEST / 10))
-    puts("the cipher is OpenSSL's");
+  if (secmpi_aead_is_native(SECMPI_SMALL_MAX))
+    puts(secmpi_aead_is_native(LONGEST) ? "native: all sizes" : "native: some sizes");
   for (int run = 0; run < RUNS; run++) {
     int bytes = (int)test_random_below(&random, LONGEST >> (run % 5));
     for (int turn = 0; turn < 16; turn++)

@@ -170,7 +170,11 @@ def audit_ahead(program: str, folder: Path) -> None:
                                  {"TEST_AUDIT": str(folder / name), **environment})
         counts = judge_ahead(folder / name)
         print(f"{name}: %d packets sealed and %d opened with key stream made ahead" % counts)
-        assert max(counts) == 0 if "OpenSSL's" in output else min(counts) > 100
+        # Each rank times the two ciphers for itself, and a near tie can go either way.
+        if name == "openssl" or "native:" not in output:
+            assert max(counts) == 0, output
+        elif output.count("native: all sizes") == 2:
+            assert min(counts) > 100, output
 
 
 def secrets_on_wire(program: str, folder: Path,
