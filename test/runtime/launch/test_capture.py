@@ -7,7 +7,8 @@ from launching import IS_MPICH, LAUNCHED, PROGRAM, PROGRAMS, Case, main, passing
 
 SECRETS = {"secret of short payload", "secret of long payload", "secret of short PMPI call",
            "secret of long PMPI call", "secret of stdin", "secret of stdout", "secret of stderr",
-           "secret-of-argument", "secret-of-environment", "secret-of-file-name"}
+           "secret-of-argument", "secret-of-environment", "secret-of-file-name",
+           "secret-of-published-name"}
 
 
 class Capture(Case):

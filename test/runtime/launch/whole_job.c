@@ -16,6 +16,18 @@ static void exchange(int (*sendrecv)(void *, int, MPI_Datatype, int, int, int, i
   CHECK_EQ(end[strlen(end) - 1], '0' + !test_rank);
 }
 
+// The launcher keeps the names, and rank 0 is on the other host.
+static void publish(void) {
+  static const char service[] = "secret-of-published-name";
+  char port[MPI_MAX_PORT_NAME] = "somewhere";
+  if (!test_rank)
+    CHECK_MPI(MPI_Publish_name(service, MPI_INFO_NULL, port));
+  CHECK_MPI(MPI_Barrier(MPI_COMM_WORLD));
+  port[0] = '\0';
+  CHECK_MPI(MPI_Lookup_name(service, MPI_INFO_NULL, port));
+  CHECK(!strcmp(port, "somewhere"));
+}
+
 int main(int argc, char **argv) {
   char line[128] = "";
   MPI_File file;
@@ -34,6 +46,7 @@ int main(int argc, char **argv) {
                           &file));
   CHECK_MPI(MPI_File_write_shared(file, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE));
   CHECK_MPI(MPI_File_close(&file));
+  publish();
   printf("secret of stdout from %d\n", test_rank);
   fprintf(stderr, "secret of stderr from %d\n", test_rank);
   CHECK_MPI(MPI_Finalize());
