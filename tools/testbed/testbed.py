@@ -17,6 +17,11 @@ def sealed(command: Sequence[str]) -> list[str]:
 
 
 @functools.cache
+def appending(descriptor: int, path: Path) -> list[str]:
+    """Goes before a rank's variables and command. A launcher that aborts may drop output."""
+    return ["sh", "-c", f'exec env "$@" {descriptor}>>"$0"', str(path)]
+
+
 def launcher_version() -> str:
     return subprocess.check_output([os.environ["TEST_MPIEXEC"], "--version"], timeout=60, text=True)
 

@@ -17,7 +17,8 @@ secmpi_mpi_program(interop_echo echo.c)
 
 add_test(NAME interop
   COMMAND "${SECMPI_CRYPTOGRAPHY_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_interop.py")
-set(environment ${SECMPI_TEST_ENVIRONMENT} "PYTHONPATH=${PROJECT_SOURCE_DIR}/test/runtime/vectors"
+set(environment ${SECMPI_TEST_ENVIRONMENT}
+  "PYTHONPATH=${PROJECT_SOURCE_DIR}/test/runtime/vectors:${SECMPI_TESTBED_DIR}"
   "TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}" "TEST_NATIVE=$<TARGET_FILE:interop_native>"
   "TEST_ECHO=$<TARGET_FILE:interop_echo>" "TEST_APART=$<TARGET_FILE:tcp_apart>")
 set_tests_properties(interop PROPERTIES TIMEOUT 400 LABELS "runtime;mpi"

@@ -13,6 +13,8 @@ import unittest
 from pathlib import Path
 from typing import NamedTuple
 
+import testbed
+
 RANK = str(Path(__file__).with_name("rank.py"))
 TIMEOUT_SECONDS = 60
 FALL_BACK_TRIES = 3
@@ -47,8 +49,7 @@ def command(layout: list[str], report: Path, errors: Path, options: tuple[str, .
             str(layout.index("python"))]
     programs = {"python": python, "listen": [*echo, "listen"], "speak": [*echo, "speak"],
                 "cross": [*echo, "speak"]}
-    # A launcher that is told to abort may drop the ranks' last words, so they go to a file.
-    start = [":", "-n", "1", "sh", "-c", 'exec env "$@" 2>>"$0"', str(errors)]
+    start = [":", "-n", "1", *testbed.appending(2, errors)]
     words = [word for role in layout for word in (*start, *programs[role])]
     return [os.environ["TEST_MPIEXEC"], *words[1:]]
 

@@ -30,11 +30,10 @@ def run(*ending: str, settings: tuple[str, ...] = ("tcp", "tcp"), **environment:
     """One rank for each value of SECMPI_TRANSPORT."""
     # Launchers that start together would race to make one folder of the same name.
     with tempfile.TemporaryDirectory() as folder:
-        # A launcher that is told to abort may drop output, so the ranks write theirs to a file.
         output = Path(folder, "output")
         output.touch()
         ranks = [word for setting in settings for word in (
-            ":", "-n", "1", "sh", "-c", 'exec env "$@" >>"$0"', str(output),
+            ":", "-n", "1", *testbed.appending(1, output),
             f"SECMPI_TRANSPORT={setting}", PROGRAM, *ending)]
         job = subprocess.run(
             [MPIEXEC, *ranks[1:]], stdin=subprocess.DEVNULL, capture_output=True, text=True,
