@@ -17,6 +17,8 @@ RELAY = ["--relay", str(HERE / "flip_stream.py")]
 # A stream ends with a goodbye that carries nothing, and that its reader need not wait for.
 GOODBYE_BYTES = 24
 GREETING_BYTES = 40
+# Each rank greets the other, and is answered.
+PROBE_STREAMS = 4
 
 
 class Run(NamedTuple):
@@ -45,11 +47,11 @@ def ends_in_a_length(stream: bytes) -> bool:
 
 
 class Flips(Case):
-    def refuse(self, usual: Run, stream: int, bit: int) -> None:
+    def refuse(self, stream: int, bit: int) -> None:
         run = flip(stream, bit)
         if not run.flipped:  # streams differ a little from run to run
             if bit:
-                self.refuse(usual, stream, bit // 2)
+                self.refuse(stream, bit // 2)
             return
         case = f"bit {bit} of stream {stream} in {run.lengths}:\n{run.output}"
         self.assertNotEqual(run.status, testbed.TIMED_OUT, case)
@@ -61,8 +63,10 @@ class Flips(Case):
             return
         self.assertEqual(run.output.count(": intact\n"), 2, case)
         # A refused probe is made again, or payload goes sealed through the MPI library.
+        unanswered = not run.lengths[stream ^ 1]
+        repeated = run.lengths.count(GREETING_BYTES) > PROBE_STREAMS
         probe_failed = run.lengths[stream] < 64 and (
-            len(run.lengths) > len(usual.lengths) or "(Protocol error)" in run.output)
+            unanswered or repeated or "(Protocol error)" in run.output)
         self.assertTrue(REFUSED in run.output or probe_failed
                         or bit // 8 >= run.lengths[stream] - GOODBYE_BYTES, case)
 
@@ -75,7 +79,7 @@ class Flips(Case):
                  for stream, length in enumerate(usual.lengths) if length
                  for _ in range(int(os.environ.get("TEST_FLIPS", "2")))]
         with ThreadPoolExecutor(2) as pool:
-            list(pool.map(lambda case: self.refuse(usual, *case), cases))
+            list(pool.map(lambda case: self.refuse(*case), cases))
 
 
 if __name__ == "__main__":
