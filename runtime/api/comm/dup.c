@@ -35,14 +35,13 @@ int secmpi_api_Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcom
   return secmpi_construction_finish(&construction, code, newcomm);
 }
 
-/* MPI_Comm_idup: the native duplication and the broadcast of the context id run side by side. */
+/* MPI_Comm_idup: the native duplication, then the broadcast of the context id. */
 typedef struct {
   secmpi_request request;
   secmpi_construction construction;
   secmpi_comm *everyone;
-  secmpi_op native, launch, broadcast;
+  secmpi_op native, broadcast;
   secmpi_schedule *schedule; /* of the broadcast */
-  int unfinished;
   uint64_t context;
   MPI_Comm made;
 } duplication;
@@ -53,9 +52,8 @@ static void destroy_duplication(secmpi_request *request) {
 
 static const secmpi_request_kind duplication_kind = {.destroy = destroy_duplication};
 
-static void finish_part(duplication *dup) {
-  if (--dup->unfinished)
-    return;
+static void on_broadcast(secmpi_op *op) {
+  duplication *dup = SECMPI_CONTAINER_OF(op, duplication, broadcast);
   secmpi_comm_release(dup->everyone);
   dup->construction.parent->duplicating--;
   dup->construction.child = secmpi_construction_twin(dup->construction.parent, dup->context);
@@ -63,18 +61,11 @@ static void finish_part(duplication *dup) {
   secmpi_request_complete(&dup->request);
 }
 
+/* The broadcast may start no sooner. Sending makes native progress, and between two duplications of
+ * one parent Open MPI would then order their rounds differently on each rank. MPICH ends each with
+ * a blocking receive, which hangs behind more unread records than libfabric's TCP will hold. */
 static void on_native(secmpi_op *op) {
-  finish_part(SECMPI_CONTAINER_OF(op, duplication, native));
-}
-
-static void on_broadcast(secmpi_op *op) {
-  finish_part(SECMPI_CONTAINER_OF(op, duplication, broadcast));
-}
-
-/* Sending from inside the call could make native progress between two duplications of one parent.
- * Open MPI would then order their rounds differently on each rank, and hang. */
-static void on_launch(secmpi_op *op) {
-  duplication *dup = SECMPI_CONTAINER_OF(op, duplication, launch);
+  duplication *dup = SECMPI_CONTAINER_OF(op, duplication, native);
   secmpi_schedule_launch(dup->schedule, &dup->broadcast);
 }
 
@@ -84,9 +75,7 @@ static void follow_duplication(const secmpi_construction *construction, MPI_Comm
   duplication *dup = secmpi_alloc(1, sizeof *dup);
   dup->construction = *construction;
   dup->made = made;
-  dup->unfinished = 2;
   dup->native.on_done = on_native;
-  dup->launch.on_done = on_launch;
   dup->broadcast.on_done = on_broadcast;
   MPI_Request native = *request;
   secmpi_lock();
@@ -97,7 +86,6 @@ static void follow_duplication(const secmpi_construction *construction, MPI_Comm
     dup->context = secmpi_comm_fresh_context();
   dup->schedule =
       secmpi_coll_prepare_bcast_bytes(dup->everyone, &dup->context, sizeof dup->context, 0);
-  secmpi_op_defer(&dup->launch, 0);
   secmpi_op_watch(&dup->native, native);
   secmpi_unlock();
 }

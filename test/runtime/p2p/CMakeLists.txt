@@ -63,6 +63,10 @@ foreach(net ucx ofi)
   secmpi_wire_test(p2p_flow_${net} "${SECMPI_TESTBED_DIR}/testbed.py" --net ${net} --
     $<TARGET_FILE:p2p_flow> ${anywhere})
 endforeach()
+# One round seldom leaves enough records unread to stall libfabric's TCP.
+string(REPEAT "many_pending_duplications;" 20 rounds)
+secmpi_wire_test(p2p_flow_duplications "${SECMPI_TESTBED_DIR}/testbed.py" --net ofi --
+  $<TARGET_FILE:p2p_flow> ${rounds})
 
 secmpi_mpi_program(p2p_teardown teardown.c)
 secmpi_mpi_test(p2p_teardown RANKS 4 COMMAND p2p_teardown)
