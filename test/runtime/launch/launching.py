@@ -56,13 +56,15 @@ class Case(unittest.TestCase):
     def fail_with(self, message: str, options: list[str], job: list[str], **variables: str) -> None:
         # If a rank ends while another connects, Open MPI 5's launcher can deadlock in PMIx, even
         # without secmpi, or lose the rank's message. On a busy machine, one job in eight hangs.
+        # It can also lose the library's own reason for a failed MPI_Init.
         tries, seconds = (6, 45) if testbed.is_open_mpi_5() else (1, testbed.JOB_SECONDS)
         for _ in range(tries):
             status, output = self.job(options, job, "", seconds, **variables)
             self.assertNotEqual(status, 0, output)
             self.assertNotIn(" of 2 on ", output)
             told = status != testbed.TIMED_OUT and re.search(message, output)
-            if told or "PMIX_ERR_UNREACH" not in output:
+            lost = status != testbed.TIMED_OUT and "not able to aggregate error messages" in output
+            if told or not (lost or "PMIX_ERR_UNREACH" in output):
                 break
         self.assertNotEqual(status, testbed.TIMED_OUT, output)
         self.assertRegex(output, message)
