@@ -10,7 +10,7 @@
 static void (*abort_hook)(void);
 static void (*witness)(const char *cause);
 
-/* Hydra, told to abort, drops what it has not yet read of a rank's output. */
+/* Hydra drops the output that it has not read when it is told to abort, or when an agent ends. */
 static void wait_for_the_reader(void) {
   enum { MOST_MILLISECONDS = 1000 };
   struct stat status;
@@ -35,8 +35,6 @@ static void print_line(bool is_last, const char *format, va_list arguments) {
   line[end] = '\0';
   if (is_last && witness)
     witness(line + start);
-  if (is_last && abort_hook)
-    wait_for_the_reader();
 }
 
 void secmpi_log(const char *format, ...) {
@@ -51,6 +49,7 @@ void secmpi_log_last(const char *format, ...) {
   va_start(arguments, format);
   print_line(true, format, arguments);
   va_end(arguments);
+  wait_for_the_reader();
 }
 
 void secmpi_fatal(const char *format, ...) {
@@ -58,8 +57,10 @@ void secmpi_fatal(const char *format, ...) {
   va_start(arguments, format);
   print_line(true, format, arguments);
   va_end(arguments);
-  if (abort_hook)
+  if (abort_hook) {
+    wait_for_the_reader();
     abort_hook();
+  }
   /* Not exit(): the program's exit handlers could call MPI again. */
   _exit(1);
 }

@@ -6,7 +6,7 @@
 
 void secmpi_log(const char *format, ...) SECMPI_PRINTF(1, 2);
 
-/* For the cause of an end that the caller leaves to MPI. */
+/* For the cause of an end that the caller leaves to MPI or its launcher. */
 void secmpi_log_last(const char *format, ...) SECMPI_PRINTF(1, 2);
 
 /* Prints the message and ends the job: through the abort hook if there is one, else by exit 1. */

@@ -181,7 +181,7 @@ static int become(char **arguments, secmpi_result (*get_key)(const char *, secmp
   }
   if (source)
     gethostname(host, sizeof host - 1);
-  secmpi_log("%s%s%s", host, *host ? ": " : "", result.error);
+  secmpi_log_last("%s%s%s", host, *host ? ": " : "", result.error);
   free(path);
   return status;
 }

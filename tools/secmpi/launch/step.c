@@ -127,16 +127,16 @@ int secmpi_command_launch_step(int argc, char **argv) {
   const char *tunnel = argv[1];
   char *path = secmpi_path_find_program(argv[2]), **arguments = argv + 3;
   if (!path) {
-    secmpi_log("cannot find the program %s", argv[2]);
+    secmpi_log_last("cannot find the program %s", argv[2]);
     return SECMPI_EXIT_NOT_FOUND;
   }
   /* The launcher may have given the program the first host's value, or none. */
   secmpi_environment_set(SECMPI_TUNNEL_VARIABLE, tunnel);
   int status = SECMPI_EXIT_OWN_FAILURE;
   if (secmpi_launchers_name_program(path)) {
-    secmpi_log("%s", run(path, arguments).error);
+    secmpi_log_last("%s", run(path, arguments).error);
   } else if (secmpi_daemon_line_is(arguments)) {
-    secmpi_log("%s", start_daemon(tunnel, path, arguments).error);
+    secmpi_log_last("%s", start_daemon(tunnel, path, arguments).error);
   } else {
     secmpi_environment_set(SECMPI_STEP_VARIABLE, tunnel);
     secmpi_environment_latch();
